@@ -19,7 +19,7 @@ set(FAULTLINE_SANITIZERS "" CACHE STRING "Value for -fsanitize=, such as address
 include(cmake/Toolchain.cmake)
 if(FAULTLINE_LIBRARY_ONLY)
   find_package(Threads REQUIRED)
-  add_subdirectory(src/libfaultline)
+  add_subdirectory(src/live/library)
   return()
 endif()
 include(cmake/Dependencies.cmake)
@@ -30,9 +30,10 @@ if(FAULTLINE_TESTS)
 endif()
 
 # Each folder with a CMakeLists.txt is one target; that file names the layers that it may use.
-file(GLOB parts CONFIGURE_DEPENDS src/*/CMakeLists.txt sim/CMakeLists.txt sim/*/CMakeLists.txt
-     bench/CMakeLists.txt bench/*/CMakeLists.txt fuzz/CMakeLists.txt tests/CMakeLists.txt tests/*/CMakeLists.txt)
-foreach(part IN LISTS parts)
+file(GLOB_RECURSE layers CONFIGURE_DEPENDS src/CMakeLists.txt)
+file(GLOB others CONFIGURE_DEPENDS sim/*/CMakeLists.txt bench/*/CMakeLists.txt fuzz/CMakeLists.txt
+     tests/*/CMakeLists.txt)
+foreach(part IN LISTS layers others)
   get_filename_component(folder ${part} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()

@@ -1,18 +1,28 @@
-# Each NAME_fuzz.cc here is the libFuzzer program NAME_fuzz, and may use any layer. scripts/fuzz builds and runs them.
+# The libFuzzer programs, which scripts/fuzz builds and runs.
 if(NOT FAULTLINE_SANITIZERS MATCHES "fuzzer")
   return()
 endif()
 
-# A program gets the layers that its #include lines name.
-file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzz.cc)
-foreach(source IN LISTS fuzzers)
-  get_filename_component(name ${source} NAME_WE)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
-  file(STRINGS ${source} layers REGEX "^#include \"[a-z_]+/")
-  list(TRANSFORM layers REPLACE "^#include \"([a-z_]+)/.*" "faultline_\\1")
-  add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE ${layers})
-  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
-  list(APPEND programs ${name})
-endforeach()
+add_link_options(-fsanitize=fuzzer)
+faultline_program(ascend_fd_fuzz
+  SOURCES ascend_fd_fuzz.cc
+  USES ascend_fd base knowledge knowledge_files model read read_ascend_fd read_bytes read_jobs read_lines)
+faultline_program(collect_fuzz
+  SOURCES collect_fuzz.cc
+  USES base knowledge knowledge_files live_collect live_net model read_bytes)
+faultline_program(detector_fuzz SOURCES detector_fuzz.cc USES base live_detector live_net)
+faultline_program(digest_fuzz SOURCES digest_fuzz.cc USES base model read_bytes read_digest)
+faultline_program(document_fuzz SOURCES document_fuzz.cc USES base model read_bytes)
+faultline_program(fabric_fuzz SOURCES fabric_fuzz.cc USES base fabric model read_bytes)
+faultline_program(log_fuzz
+  SOURCES log_fuzz.cc
+  USES base diagnose diagnose_analysis knowledge knowledge_files model read read_bytes read_digest read_jobs read_lines
+       report report_html)
+faultline_program(metrics_fuzz SOURCES metrics_fuzz.cc USES base diagnose_performance model read_bytes read_metrics)
+faultline_program(node_state_fuzz SOURCES node_state_fuzz.cc USES base model read_bytes read_jobs read_lines read_nodes)
+faultline_program(pickle_fuzz SOURCES pickle_fuzz.cc USES base read_bytes)
+faultline_program(probe_fuzz SOURCES probe_fuzz.cc USES base live_probe live_probe_agent model)
+faultline_program(rules_fuzz SOURCES rules_fuzz.cc USES base knowledge knowledge_files model)
+
+get_directory_property(programs BUILDSYSTEM_TARGETS)
 add_custom_target(fuzzers DEPENDS ${programs})

@@ -1,9 +1,9 @@
 #include "ascend_fd/diag_report.h"
 #include "ascend_fd/entity_check.h"
-#include "ascend_fd_files/cleaned.h"
 #include "base/strings.h"
 #include "fuzz.h"
-#include "pipeline/readers_in_use.h"
+#include "read/ascend_fd/cleaned.h"
+#include "read/readers_in_use.h"
 
 // One line for each of the JSON files that ascend-fd cleaned, through their reader to diag_report.json.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "collect/host_list.h"
-#include "collect/redactor.h"
-#include "collect/request.h"
-#include "collect/wire.h"
 #include "fuzz.h"
+#include "live/collect/host_list.h"
+#include "live/collect/redactor.h"
+#include "live/collect/request.h"
+#include "live/collect/wire.h"
 
 // Host lists, times, Slurm's output, batch scripts, requests and replies; and redaction, which keeps every line.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,8 +1,8 @@
-#include "detector/protocol/detector.h"
+#include "live/detector/protocol/detector.h"
 
-#include "detector/protocol/judge.h"
 #include "fuzz.h"
-#include "net/roster.h"
+#include "live/detector/protocol/judge.h"
+#include "live/net/roster.h"
 
 // The input is a series of messages from holders of the secret, each after a pause. It is also tried as a survey's
 // states, and as a roster.

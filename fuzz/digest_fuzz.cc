@@ -1,5 +1,5 @@
-#include "digest/digest_file.h"
 #include "fuzz.h"
+#include "read/digest/digest_file.h"
 
 namespace faultline {
 namespace {

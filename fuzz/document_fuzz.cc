@@ -1,13 +1,13 @@
-#include "input/document.h"
+#include "read/bytes/document.h"
 
 #include <sys/mman.h>
 
 #include "base/files.h"
 #include "base/unicode.h"
 #include "fuzz.h"
-#include "input/encoding.h"
-#include "input/line_blocks.h"
-#include "input/node_names.h"
+#include "read/bytes/encoding.h"
+#include "read/bytes/line_blocks.h"
+#include "read/bytes/node_names.h"
 
 // One file through archives, decompression and encodings to lines, and its entries' names to nodes.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

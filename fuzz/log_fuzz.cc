@@ -2,12 +2,12 @@
 
 #include "base/strings.h"
 #include "base/unicode.h"
-#include "digest/digest_file.h"
+#include "diagnose/diagnose.h"
 #include "fuzz.h"
-#include "html/html_report.h"
-#include "pipeline/diagnose.h"
-#include "pipeline/readers_in_use.h"
-#include "readers/log_reader.h"
+#include "read/digest/digest_file.h"
+#include "read/jobs/log_reader.h"
+#include "read/readers_in_use.h"
+#include "report/html/html_report.h"
 #include "report/json_report.h"
 #include "report/text_report.h"
 

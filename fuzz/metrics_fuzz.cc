@@ -1,8 +1,8 @@
 #include "base/strings.h"
+#include "diagnose/performance/performance.h"
 #include "fuzz.h"
-#include "metrics/metric_files.h"
-#include "metrics/step_lines.h"
-#include "performance/performance.h"
+#include "read/metrics/metric_files.h"
+#include "read/metrics/step_lines.h"
 
 // Any file of measurements, or a log's step lines, through tables and readers to a verdict.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,7 +1,7 @@
 #include "base/strings.h"
 #include "fuzz.h"
-#include "input/byte_source.h"
-#include "nodes/nodes.h"
+#include "read/bytes/byte_source.h"
+#include "read/nodes/nodes.h"
 
 // The text up to the first form feed is the transcript before a job, and the rest the one after it.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

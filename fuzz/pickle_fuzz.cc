@@ -1,4 +1,4 @@
-#include "input/pickle.h"
+#include "read/bytes/pickle.h"
 
 #include "fuzz.h"
 

@@ -1,9 +1,9 @@
 #include "fuzz.h"
 #include "knowledge/check.h"
+#include "knowledge/files/rule_file.h"
+#include "knowledge/files/time_format.h"
 #include "knowledge/import.h"
-#include "knowledge/rule_file.h"
 #include "knowledge/rule_writer.h"
-#include "knowledge/time_format.h"
 
 // Any text is rules or mistakes, and whatever is imported loads without a mistake.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "base/strings.h"
-#include "sim_detector/cluster.h"
+#include "sim/detector/cluster.h"
 
 int main(int argc, char** argv) {
   using namespace faultline;

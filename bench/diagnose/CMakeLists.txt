@@ -1,2 +1,3 @@
-add_executable(print-keywords print_keywords.cc)
-target_link_libraries(print-keywords PRIVATE faultline_pipeline)
+faultline_program(print-keywords
+  SOURCES print_keywords.cc
+  USES base knowledge knowledge_files model read read_bytes read_jobs read_lines)

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "knowledge/knowledge.h"
-#include "pipeline/readers_in_use.h"
+#include "read/readers_in_use.h"
 
 int main(int argc, char** argv) {
   using namespace faultline;

@@ -1,2 +1,1 @@
-add_executable(probe_curve curve.cc)
-target_link_libraries(probe_curve PRIVATE faultline_probe_sim)
+faultline_program(probe_curve SOURCES curve.cc USES base live_probe model sim_probe)

@@ -4,7 +4,7 @@
 #include <cstdio>
 
 #include "base/strings.h"
-#include "probe_sim/trials.h"
+#include "sim/probe/trials.h"
 
 int main(int argc, char** argv) {
   using namespace faultline::probe;

@@ -1,2 +1,2 @@
-add_executable(score_slow EXCLUDE_FROM_ALL score_slow.cc)
-target_link_libraries(score_slow PRIVATE faultline_metrics faultline_performance)
+faultline_program(score_slow SOURCES score_slow.cc USES base diagnose_performance model read_bytes read_metrics)
+set_target_properties(score_slow PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -14,11 +14,11 @@
 
 #include "base/files.h"
 #include "base/strings.h"
-#include "metrics/metric_files.h"
-#include "metrics/reading.h"
-#include "performance/congestion.h"
-#include "performance/contention.h"
-#include "performance/cpu_dips.h"
+#include "diagnose/performance/congestion.h"
+#include "diagnose/performance/contention.h"
+#include "diagnose/performance/cpu_dips.h"
+#include "read/metrics/metric_files.h"
+#include "read/metrics/reading.h"
 
 namespace faultline::performance {
 namespace {

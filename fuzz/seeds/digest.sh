@@ -1,2 +1,2 @@
 #!/bin/bash
-cp src/digest/testdata/*.digest "$1"
+cp src/read/digest/testdata/*.digest "$1"

@@ -1,13 +1,13 @@
 #!/bin/bash
 # Every rule's sample lines, the stored formats, and small simulated jobs in the order of log_fuzz.cc's paths.
 set -euo pipefail
-cp src/digest/testdata/*.digest tests/samples/{events,recording}-format-1.jsonl "$1"
+cp src/read/digest/testdata/*.digest tests/samples/{events,recording}-format-1.jsonl "$1"
 cmake --build --preset fuzz --target simulate-job >/dev/null
 python3 - "$1" <<'PYTHON'
 import itertools, pathlib, subprocess, sys, tempfile, tomllib
 
 seeds = pathlib.Path(sys.argv[1])
-for path in pathlib.Path("rules").glob("*.toml"):
+for path in pathlib.Path("rules").glob("*/*.toml"):
     lines = [line for rule in tomllib.loads(path.read_text()).get("rule", []) for line in rule.get("matches", [])]
     for first in range(0, len(lines), 12):
         (seeds / f"{path.stem}-{first}").write_text("\n".join(lines[first : first + 12]) + "\n")

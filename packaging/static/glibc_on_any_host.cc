@@ -10,7 +10,7 @@
 #include <cstdio>
 #include <string>
 
-#include "process/run.h"
+#include "base/process/run.h"
 
 namespace faultline {
 

@@ -1,1 +1,1 @@
-faultline_layer(sim_detector USES detector)
+faultline_layer(sim_detector USES base live_detector live_net)

@@ -1,4 +1,4 @@
-#include "sim_detector/cluster.h"
+#include "sim/detector/cluster.h"
 
 #include <algorithm>
 #include <numeric>

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "detector/protocol/detector.h"
+#include "live/detector/protocol/detector.h"
 
 namespace faultline::detector::sim {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "sim_detector/cluster.h"
+#include "sim/detector/cluster.h"
 
 namespace faultline::detector::sim {
 namespace {

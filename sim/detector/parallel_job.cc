@@ -1,4 +1,4 @@
-#include "sim_detector/parallel_job.h"
+#include "sim/detector/parallel_job.h"
 
 #include <algorithm>
 #include <map>

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "detector/protocol/rank_state.h"
+#include "live/detector/protocol/rank_state.h"
 
 namespace faultline::detector::sim {
 

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "base/strings.h"
-#include "sim_detector/cluster.h"
-#include "sim_detector/parallel_job.h"
+#include "sim/detector/cluster.h"
+#include "sim/detector/parallel_job.h"
 
 namespace faultline::detector::sim {
 namespace {

@@ -1,4 +1,3 @@
-faultline_layer(sim_fabric USES base EXCLUDE main.cc)
+faultline_layer(sim_fabric EXCLUDE main.cc)
 
-add_executable(simulate-fabric main.cc)
-target_link_libraries(simulate-fabric PRIVATE faultline_sim_fabric)
+faultline_program(simulate-fabric SOURCES main.cc USES base sim_fabric)

@@ -1,4 +1,4 @@
-#include "sim_fabric/cluster.h"
+#include "sim/fabric/cluster.h"
 
 #include <fmt/core.h>
 

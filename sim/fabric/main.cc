@@ -3,7 +3,7 @@
 #include <cstdio>
 
 #include "base/strings.h"
-#include "sim_fabric/cluster.h"
+#include "sim/fabric/cluster.h"
 
 int main(int argc, char** argv) {
   using namespace faultline;

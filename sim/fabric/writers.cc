@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "sim_fabric/cluster.h"
+#include "sim/fabric/cluster.h"
 
 namespace faultline::sim {
 namespace {

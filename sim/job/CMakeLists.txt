@@ -1,4 +1,3 @@
-faultline_layer(sim_job USES model EXCLUDE main.cc)
+faultline_layer(sim_job USES base model EXCLUDE main.cc)
 
-add_executable(simulate-job main.cc)
-target_link_libraries(simulate-job PRIVATE faultline_sim_job)
+faultline_program(simulate-job SOURCES main.cc USES base model sim_job)

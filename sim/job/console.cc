@@ -1,4 +1,4 @@
-#include "sim_job/console.h"
+#include "sim/job/console.h"
 
 #include <fmt/core.h>
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "sim_job/log_files.h"
+#include "sim/job/log_files.h"
 
 namespace faultline::sim {
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "sim_job/plog.h"
+#include "sim/job/plog.h"
 
 namespace faultline::sim {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "sim_job/plog.h"
+#include "sim/job/plog.h"
 
 namespace faultline::sim {
 namespace {

@@ -1,7 +1,7 @@
 // How the first collective fails to set up its links.
 #include <fmt/core.h>
 
-#include "sim_job/plog.h"
+#include "sim/job/plog.h"
 
 namespace faultline::sim {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "sim_job/console.h"
-#include "sim_job/scenario.h"
+#include "sim/job/console.h"
+#include "sim/job/scenario.h"
 
 namespace faultline::sim {
 namespace {

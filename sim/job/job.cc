@@ -1,4 +1,4 @@
-#include "sim_job/job.h"
+#include "sim/job/job.h"
 
 #include <fmt/core.h>
 

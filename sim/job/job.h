@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/time.h"
-#include "sim_job/scenario.h"
+#include "sim/job/scenario.h"
 
 namespace faultline::sim {
 

@@ -1,4 +1,4 @@
-#include "sim_job/log_files.h"
+#include "sim/job/log_files.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sim_job/job.h"
+#include "sim/job/job.h"
 
 namespace faultline::sim {
 

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "base/json.h"
-#include "sim_job/scenario.h"
+#include "sim/job/scenario.h"
 
 int main(int argc, char** argv) {
   using namespace faultline;

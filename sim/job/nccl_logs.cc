@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 #include "base/strings.h"
-#include "sim_job/console.h"
+#include "sim/job/console.h"
 
 namespace faultline::sim {
 namespace {

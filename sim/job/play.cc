@@ -1,7 +1,7 @@
 // From one fault to the fate of every process.
 #include <algorithm>
 
-#include "sim_job/job.h"
+#include "sim/job/job.h"
 
 namespace faultline::sim {
 namespace {

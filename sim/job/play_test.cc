@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "base/strings.h"
-#include "sim_job/job.h"
-#include "testing/scratch.h"
+#include "base/testing/scratch.h"
+#include "sim/job/job.h"
 
 namespace faultline::sim {
 namespace {

@@ -1,4 +1,4 @@
-#include "sim_job/plog.h"
+#include "sim/job/plog.h"
 
 #include <fmt/core.h>
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "sim_job/console.h"
+#include "sim/job/console.h"
 
 namespace faultline::sim {
 

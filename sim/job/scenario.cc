@@ -1,4 +1,4 @@
-#include "sim_job/scenario.h"
+#include "sim/job/scenario.h"
 
 #include <fmt/core.h>
 

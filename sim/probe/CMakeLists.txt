@@ -1,1 +1,1 @@
-faultline_layer(probe_sim USES probe TEST_USES report)
+faultline_layer(sim_probe USES base live_net live_probe model TEST_USES report)

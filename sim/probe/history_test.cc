@@ -1,4 +1,4 @@
-#include "probe/history.h"
+#include "live/probe/history.h"
 
 #include <gtest/gtest.h>
 #include <sys/wait.h>
@@ -8,9 +8,9 @@
 
 #include "base/files.h"
 #include "base/strings.h"
-#include "probe/sweep_report.h"
-#include "probe_sim/model_fabric.h"
-#include "testing/scratch.h"
+#include "base/testing/scratch.h"
+#include "live/probe/sweep_report.h"
+#include "sim/probe/model_fabric.h"
 
 namespace faultline::probe {
 namespace {

@@ -1,4 +1,4 @@
-#include "probe_sim/model_fabric.h"
+#include "sim/probe/model_fabric.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "base/strings.h"
-#include "net/wire.h"
+#include "live/net/wire.h"
 
 namespace faultline::probe {
 namespace {

@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "probe/prober.h"
-#include "probe/survey.h"
+#include "live/probe/prober.h"
+#include "live/probe/survey.h"
 
 namespace faultline::probe {
 

@@ -4,12 +4,12 @@
 #include <functional>
 
 #include "base/strings.h"
-#include "probe/findings.h"
-#include "probe/heat_map.h"
-#include "probe/saved_sweep.h"
-#include "probe/sweep_report.h"
-#include "probe_sim/trials.h"
+#include "live/probe/findings.h"
+#include "live/probe/heat_map.h"
+#include "live/probe/saved_sweep.h"
+#include "live/probe/sweep_report.h"
 #include "report/json_report.h"
+#include "sim/probe/trials.h"
 
 namespace faultline::probe {
 namespace {

@@ -1,6 +1,6 @@
-#include "probe_sim/trials.h"
+#include "sim/probe/trials.h"
 
-#include "probe/sweep_report.h"
+#include "live/probe/sweep_report.h"
 
 namespace faultline::probe {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "probe_sim/model_fabric.h"
+#include "sim/probe/model_fabric.h"
 
 namespace faultline::probe {
 

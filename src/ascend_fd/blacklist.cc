@@ -6,7 +6,7 @@
 #include "ascend_fd/entity_check.h"
 #include "ascend_fd/settings.h"
 #include "base/strings.h"
-#include "input/encoding.h"
+#include "read/bytes/encoding.h"
 
 namespace faultline::ascend_fd {
 namespace {

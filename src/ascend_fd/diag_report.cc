@@ -5,16 +5,16 @@
 #include <random>
 #include <set>
 
-#include "analysis/identity.h"
-#include "analysis/node_causes.h"
-#include "analysis/runs.h"
-#include "analysis/timeline.h"
 #include "ascend_fd/sections.h"
-#include "ascend_fd_files/cleaned.h"
 #include "base/strings.h"
-#include "nodes/nodes.h"
-#include "nodes/serving.h"
-#include "pipeline/diagnose.h"
+#include "diagnose/analysis/identity.h"
+#include "diagnose/analysis/node_causes.h"
+#include "diagnose/analysis/runs.h"
+#include "diagnose/analysis/timeline.h"
+#include "diagnose/diagnose.h"
+#include "diagnose/nodes/settle.h"
+#include "read/ascend_fd/cleaned.h"
+#include "read/nodes/serving.h"
 
 namespace faultline::ascend_fd {
 namespace {

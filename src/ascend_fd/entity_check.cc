@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "ascend_fd_files/catalogue_codes.h"
 #include "base/strings.h"
+#include "read/ascend_fd/catalogue_codes.h"
 
 namespace faultline::ascend_fd {
 namespace {

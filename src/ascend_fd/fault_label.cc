@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "ascend_fd/site_rules.h"
-#include "ascend_fd_files/catalogue_codes.h"
-#include "ascend_fd_files/cleaned.h"
 #include "base/strings.h"
+#include "read/ascend_fd/catalogue_codes.h"
+#include "read/ascend_fd/cleaned.h"
 
 namespace faultline::ascend_fd {
 namespace {

@@ -9,8 +9,8 @@
 #include <cerrno>
 
 #include "base/strings.h"
-#include "input/text_file.h"
-#include "knowledge/rule_file.h"
+#include "knowledge/files/rule_file.h"
+#include "read/bytes/text_file.h"
 
 namespace faultline::ascend_fd {
 namespace {

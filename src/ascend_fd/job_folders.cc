@@ -6,10 +6,10 @@
 #include <map>
 #include <set>
 
-#include "ascend_fd_files/cleaned.h"
 #include "base/strings.h"
-#include "input/folder_names.h"
-#include "input/paths.h"
+#include "read/ascend_fd/cleaned.h"
+#include "read/bytes/folder_names.h"
+#include "read/bytes/paths.h"
 
 namespace faultline::ascend_fd {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/json.h"
-#include "pipeline/read_inputs.h"
+#include "read/read_inputs.h"
 
 namespace faultline::ascend_fd {
 

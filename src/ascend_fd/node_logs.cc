@@ -6,8 +6,8 @@
 #include <set>
 
 #include "base/strings.h"
-#include "input/document.h"
-#include "input/paths.h"
+#include "read/bytes/document.h"
+#include "read/bytes/paths.h"
 
 namespace faultline::ascend_fd {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ascend_fd/home.h"
-#include "pipeline/read_inputs.h"
+#include "read/read_inputs.h"
 
 namespace faultline::ascend_fd {
 

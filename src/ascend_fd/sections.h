@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/judges.h"
 #include "base/json.h"
+#include "diagnose/analysis/judges.h"
 #include "model/report.h"
 
 namespace faultline::ascend_fd {

@@ -9,10 +9,10 @@
 
 #include "ascend_fd/entities.h"
 #include "ascend_fd/settings.h"
-#include "ascend_fd_files/catalogue_codes.h"
 #include "base/strings.h"
 #include "knowledge/import.h"
 #include "knowledge/rule_writer.h"
+#include "read/ascend_fd/catalogue_codes.h"
 
 namespace faultline::ascend_fd {
 namespace {

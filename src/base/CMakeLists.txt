@@ -1,1 +1,2 @@
-faultline_layer(base LIBS fmt::fmt tl::expected nlohmann_json::nlohmann_json Threads::Threads)
+faultline_layer(base LIBS nlohmann_json::nlohmann_json)
+target_link_libraries(faultline_base PUBLIC fmt::fmt tl::expected Threads::Threads)

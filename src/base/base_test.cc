@@ -5,9 +5,9 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/strings.h"
+#include "base/testing/scratch.h"
 #include "base/time.h"
 #include "base/unicode.h"
-#include "testing/scratch.h"
 
 namespace faultline {
 namespace {

@@ -1,21 +1,10 @@
 faultline_layer(cli
-  USES
-    ascend_fd
-    collect
-    fabric
-    detector
-    html
-    input
-    knowledge
-    net
-    pipeline
-    probe
-    record
-    report
+  USES ascend_fd base base_process diagnose diagnose_analysis fabric knowledge knowledge_files live_collect
+       live_detector live_detector_runtime live_net live_probe live_probe_agent live_record model read read_ascend_fd
+       read_bytes read_digest read_jobs read_lines report report_html
   LIBS CLI11::CLI11
   EXCLUDE main.cc)
 set_source_files_properties(parser.cc PROPERTIES COMPILE_DEFINITIONS FAULTLINE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(describe_command.cc PROPERTIES COMPILE_DEFINITIONS FAULTLINE_VERSION="${PROJECT_VERSION}")
 
-add_executable(faultline main.cc)
-target_link_libraries(faultline PRIVATE faultline_cli)
+faultline_program(faultline SOURCES main.cc USES ascend_fd base cli)

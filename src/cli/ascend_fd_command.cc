@@ -9,13 +9,13 @@
 #include "ascend_fd/job_folders.h"
 #include "ascend_fd/node_logs.h"
 #include "ascend_fd/site_rules.h"
-#include "ascend_fd_files/cleaned.h"
 #include "base/strings.h"
 #include "cli/knowledge_option.h"
 #include "cli/output.h"
-#include "digest/digest_file.h"
-#include "input/encoding.h"
-#include "input/paths.h"
+#include "read/ascend_fd/cleaned.h"
+#include "read/bytes/encoding.h"
+#include "read/bytes/paths.h"
+#include "read/digest/digest_file.h"
 #include "report/text_report.h"
 
 namespace faultline {

@@ -5,9 +5,9 @@
 #include "cli/input_options.h"
 #include "cli/knowledge_option.h"
 #include "cli/output.h"
-#include "collect/clean_many.h"
-#include "digest/digest_file.h"
-#include "input/paths.h"
+#include "live/collect/clean_many.h"
+#include "read/bytes/paths.h"
+#include "read/digest/digest_file.h"
 
 namespace faultline {
 namespace {

@@ -6,9 +6,9 @@
 #include "cli/output.h"
 #include "cli/progress_bar.h"
 #include "cli/scope_options.h"
-#include "collect/gather.h"
-#include "collect/host_list.h"
-#include "digest/digest_file.h"
+#include "live/collect/gather.h"
+#include "live/collect/host_list.h"
+#include "read/digest/digest_file.h"
 
 namespace faultline {
 namespace {

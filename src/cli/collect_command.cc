@@ -9,12 +9,12 @@
 #include "cli/output.h"
 #include "cli/progress_bar.h"
 #include "cli/scope_options.h"
-#include "collect/collector.h"
-#include "collect/gather.h"
-#include "collect/host_list.h"
-#include "collect/sharing.h"
-#include "digest/digest_file.h"
-#include "net/launch.h"
+#include "live/collect/collector.h"
+#include "live/collect/gather.h"
+#include "live/collect/host_list.h"
+#include "live/collect/sharing.h"
+#include "live/net/launch.h"
+#include "read/digest/digest_file.h"
 
 namespace faultline {
 namespace {

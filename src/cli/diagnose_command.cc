@@ -5,7 +5,7 @@
 #include "cli/input_options.h"
 #include "cli/knowledge_option.h"
 #include "cli/output.h"
-#include "pipeline/diagnose.h"
+#include "diagnose/diagnose.h"
 #include "report/exclude_list.h"
 
 namespace faultline {

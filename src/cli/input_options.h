@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "pipeline/read_inputs.h"
+#include "read/read_inputs.h"
 
 namespace faultline {
 

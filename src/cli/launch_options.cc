@@ -1,6 +1,6 @@
 #include "cli/launch_options.h"
 
-#include "net/rendezvous.h"
+#include "live/net/rendezvous.h"
 
 namespace faultline {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "net/launch.h"
+#include "live/net/launch.h"
 
 namespace faultline {
 

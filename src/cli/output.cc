@@ -7,7 +7,7 @@
 
 #include "base/files.h"
 #include "base/strings.h"
-#include "html/html_report.h"
+#include "report/html/html_report.h"
 #include "report/json_report.h"
 #include "report/text_report.h"
 

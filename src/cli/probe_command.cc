@@ -12,9 +12,9 @@
 #include "cli/output.h"
 #include "cli/progress_bar.h"
 #include "fabric/survey.h"
-#include "probe/live/session.h"
-#include "probe/sweep_report.h"
-#include "probe/watch.h"
+#include "live/probe/agent/session.h"
+#include "live/probe/sweep_report.h"
+#include "live/probe/watch.h"
 #include "report/json_report.h"
 
 namespace faultline {

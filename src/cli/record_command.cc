@@ -5,7 +5,7 @@
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "cli/command.h"
-#include "record/recorder.h"
+#include "live/record/recorder.h"
 
 namespace faultline {
 namespace {

@@ -10,11 +10,11 @@
 #include "cli/knowledge_option.h"
 #include "cli/output.h"
 #include "cli/rule_page.h"
-#include "input/text_file.h"
 #include "knowledge/check.h"
+#include "knowledge/files/rule_file.h"
 #include "knowledge/import.h"
-#include "knowledge/rule_file.h"
 #include "knowledge/rule_writer.h"
+#include "read/bytes/text_file.h"
 
 namespace faultline {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/launch_options.h"
 #include "cli/output.h"
-#include "detector/runtime/wrapper.h"
+#include "live/detector/runtime/wrapper.h"
 
 namespace faultline {
 namespace {

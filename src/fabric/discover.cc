@@ -1,8 +1,8 @@
 #include "fabric/discover.h"
 
+#include "base/process/run.h"
 #include "base/strings.h"
 #include "base/unicode.h"
-#include "process/run.h"
 
 namespace faultline::fabric {
 namespace {

@@ -10,7 +10,7 @@
 #include "base/time.h"
 #include "fabric/counters.h"
 #include "fabric/topology.h"
-#include "input/document.h"
+#include "read/bytes/document.h"
 
 namespace faultline::fabric {
 

@@ -6,9 +6,9 @@
 
 #include "base/files.h"
 #include "base/strings.h"
-#include "digest/digest_file.h"
 #include "fabric/facts.h"
 #include "fabric/survey.h"
+#include "read/digest/digest_file.h"
 
 namespace faultline::fabric {
 namespace {

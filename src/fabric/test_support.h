@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "fabric/assessment.h"
-#include "sim_fabric/cluster.h"
+#include "sim/fabric/cluster.h"
 
 namespace faultline::fabric::testing {
 

@@ -7,8 +7,8 @@
 
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "knowledge/files/near.h"
 #include "knowledge/matcher.h"
-#include "knowledge/near.h"
 
 namespace faultline {
 namespace {

@@ -6,10 +6,10 @@
 #include <set>
 
 #include "base/strings.h"
+#include "knowledge/files/rule_file.h"
+#include "knowledge/files/time_format.h"
 #include "knowledge/matcher.h"
 #include "knowledge/pattern_literals.h"
-#include "knowledge/rule_file.h"
-#include "knowledge/time_format.h"
 
 namespace faultline {
 namespace {

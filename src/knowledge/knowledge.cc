@@ -11,10 +11,10 @@
 #include <unordered_map>
 
 #include "base/strings.h"
+#include "knowledge/files/near.h"
+#include "knowledge/files/rule_file.h"
+#include "knowledge/files/rule_pack.h"
 #include "knowledge/matcher.h"
-#include "knowledge/near.h"
-#include "knowledge/rule_file.h"
-#include "knowledge/rule_pack.h"
 
 namespace faultline {
 namespace {

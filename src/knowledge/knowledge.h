@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "knowledge/rule.h"
+#include "knowledge/files/rule.h"
 
 namespace faultline {
 

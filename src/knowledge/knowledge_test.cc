@@ -3,13 +3,13 @@
 #include <gtest/gtest.h>
 
 #include "base/strings.h"
+#include "base/testing/scratch.h"
 #include "knowledge/check.h"
+#include "knowledge/files/time_format.h"
 #include "knowledge/import.h"
 #include "knowledge/lookup.h"
 #include "knowledge/pattern_literals.h"
 #include "knowledge/rule_writer.h"
-#include "knowledge/time_format.h"
-#include "testing/scratch.h"
 
 namespace faultline {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "knowledge/near.h"
+#include "knowledge/files/near.h"
 
 namespace faultline {
 namespace {

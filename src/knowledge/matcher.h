@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "knowledge/rule.h"
+#include "knowledge/files/rule.h"
 
 namespace re2 {
 class RE2;

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/json.h"
-#include "knowledge/rule_file.h"
+#include "knowledge/files/rule_file.h"
 
 namespace faultline {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "knowledge/rule.h"
+#include "knowledge/files/rule.h"
 
 namespace faultline {
 

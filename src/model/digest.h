@@ -1,4 +1,4 @@
-// All that analysis knows of the input. Readers fill it; src/digest stores and loads it.
+// All that analysis knows of the input. Readers fill it; src/read/digest stores and loads it.
 #pragma once
 
 #include <functional>

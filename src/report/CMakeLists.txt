@@ -1,1 +1,1 @@
-faultline_layer(report USES model)
+faultline_layer(report USES base model)

@@ -5,7 +5,7 @@ endif()
 add_executable(sample-rank sample_rank.c)
 target_link_libraries(sample-rank PRIVATE faultline_shared)
 
-faultline_test(live_test TIMED SOURCES live_job.cc live_test.cc wrapper_test.cc USES net process)
+faultline_test(live_test TIMED SOURCES live_job.cc live_test.cc wrapper_test.cc USES base base_process live_net)
 add_dependencies(live_test faultline sample-rank)
 
 faultline_test(diagnose_events_test SOURCES diagnose_events_test.cc USES base)

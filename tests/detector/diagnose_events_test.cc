@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "base/strings.h"
-#include "testing/scratch.h"
+#include "base/testing/scratch.h"
 
 namespace faultline::testing {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "base/files.h"
 #include "base/strings.h"
-#include "net/socket.h"
+#include "live/net/socket.h"
 
 namespace faultline::testing {
 namespace {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/json.h"
-#include "process/child.h"
-#include "testing/scratch.h"
+#include "base/process/child.h"
+#include "base/testing/scratch.h"
 
 namespace faultline::testing {
 

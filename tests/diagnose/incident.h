@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/json.h"
-#include "sim_job/scenario.h"
-#include "testing/scratch.h"
+#include "base/testing/scratch.h"
+#include "sim/job/scenario.h"
 
 namespace faultline::testing {
 

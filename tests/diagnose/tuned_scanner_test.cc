@@ -3,10 +3,10 @@
 
 #include "base/files.h"
 #include "base/strings.h"
-#include "digest/digest_file.h"
 #include "incident.h"
-#include "pipeline/readers_in_use.h"
-#include "readers/log_reader.h"
+#include "read/digest/digest_file.h"
+#include "read/jobs/log_reader.h"
+#include "read/readers_in_use.h"
 
 namespace faultline::testing {
 namespace {

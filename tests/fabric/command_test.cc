@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "base/json.h"
+#include "base/process/child.h"
 #include "base/strings.h"
-#include "process/child.h"
-#include "sim_fabric/cluster.h"
-#include "testing/scratch.h"
+#include "base/testing/scratch.h"
+#include "sim/fabric/cluster.h"
 
 namespace faultline::testing {
 namespace {

@@ -2,8 +2,7 @@ if(NOT FAULTLINE_TESTS)
   return()
 endif()
 
-add_executable(sample-report sample_report.cc)
-target_link_libraries(sample-report PRIVATE faultline_html faultline_probe_sim)
+faultline_program(sample-report SOURCES sample_report.cc USES base live_probe model report report_html sim_probe)
 target_compile_options(sample-report PRIVATE -O0)
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)

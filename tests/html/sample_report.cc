@@ -4,11 +4,11 @@
 #include <cstdio>
 
 #include "base/strings.h"
-#include "html/html_report.h"
-#include "html/test_support.h"
-#include "probe/sweep_report.h"
-#include "probe_sim/model_fabric.h"
+#include "live/probe/sweep_report.h"
+#include "report/html/html_report.h"
+#include "report/html/test_support.h"
 #include "report/json_report.h"
+#include "sim/probe/model_fabric.h"
 
 namespace faultline {
 namespace {

@@ -4,9 +4,9 @@
 #include <stdexcept>
 
 #include "base/strings.h"
-#include "pipeline/diagnose.h"
-#include "pipeline/read_inputs.h"
-#include "testing/scratch.h"
+#include "base/testing/scratch.h"
+#include "diagnose/diagnose.h"
+#include "read/read_inputs.h"
 
 namespace faultline::testing {
 

@@ -3,8 +3,8 @@
 
 #include "base/json.h"
 #include "base/strings.h"
+#include "base/testing/scratch.h"
 #include "base/text.h"
-#include "testing/scratch.h"
 
 namespace faultline {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "fabric/health/symptom.h"
 #include "fabric/tally.h"
-#include "input/folder_names.h"
+#include "read/bytes/folder_names.h"
 
 namespace faultline::fabric {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "fabric/rails/consensus.h"
 #include "fabric/tally.h"
-#include "input/folder_names.h"
+#include "read/bytes/folder_names.h"
 
 namespace faultline::fabric {
 namespace {

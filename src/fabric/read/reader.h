@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "fabric/dump.h"
-#include "input/line_blocks.h"
+#include "read/bytes/line_blocks.h"
 
 namespace faultline::fabric {
 

@@ -5,7 +5,7 @@
 
 #include "base/strings.h"
 #include "fabric/read/reader.h"
-#include "input/table.h"
+#include "read/bytes/table.h"
 
 namespace faultline::fabric {
 namespace {

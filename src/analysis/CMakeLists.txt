@@ -1,6 +1,0 @@
-faultline_layer(analysis
-  USES
-    blame
-    causes
-    knowledge
-  )

@@ -1,1 +1,0 @@
-faultline_layer(ascend_fd_files USES nodes readers)

@@ -1,0 +1,1 @@
+faultline_layer(base_process TIMED USES base)

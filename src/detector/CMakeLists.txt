@@ -1,1 +1,0 @@
-faultline_layer(detector USES blame net process)

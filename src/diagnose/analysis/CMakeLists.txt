@@ -1,0 +1,1 @@
+faultline_layer(diagnose_analysis USES base diagnose_blame diagnose_causes knowledge knowledge_files model)

@@ -1,0 +1,1 @@
+faultline_layer(diagnose_causes USES base knowledge knowledge_files model)

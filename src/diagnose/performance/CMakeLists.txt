@@ -1,0 +1,1 @@
+faultline_layer(diagnose_performance USES base model)

@@ -1,2 +1,0 @@
-find_package(ZLIB REQUIRED)
-faultline_layer(digest USES input LIBS ZLIB::ZLIB)

@@ -1,0 +1,159 @@
+#include "live/collect/finder.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "diagnose/collection_facts.h"
+#include "live/collect/host_list.h"
+#include "live/collect/sharing.h"
+#include "live/net/launch.h"
+#include "read/bytes/damage.h"
+#include "read/bytes/folder_names.h"
+#include "read/bytes/paths.h"
+
+namespace faultline::collect {
+namespace {
+
+class LogFinder {
+ public:
+  LogFinder(Request request, const std::string& node) : request_(std::move(request)), node_(node) {
+    if (request_.part != Part::kReader) {
+      const std::string host = net::host_name();
+      names_ = {node, host, std::string(short_host(host))};
+      std::vector<std::string>& own = request_.aliases[node] = own_addresses();
+      own.insert(own.end(), names_.begin(), names_.end());
+    }
+    for (const auto& [name, aliases] : request_.aliases) {
+      owners_.add(name, name);
+      for (const std::string& alias : aliases) owners_.add(name, alias);
+    }
+  }
+
+  Found find(const std::string& root) && {
+    if (request_.part != Part::kReader) add_own_places(root);
+    for (const LogPlace& place : request_.places) {
+      if (contains(place.pattern, kNodeMark)) {
+        take_marked(place);
+      } else if (request_.part != Part::kMember || !leave_if_shared(place)) {
+        take(place, place.pattern);
+      }
+    }
+    if (request_.part == Part::kMember) {
+      for (const std::string& alias : request_.aliases[node_])
+        found_.remarks.emplace_back(collection_key::kAlias, alias);
+    }
+    return std::move(found_);
+  }
+
+ private:
+  void add_own_places(const std::string& root) {
+    JobScope& scope = request_.scope;
+    if (!scope.uid && ::geteuid() != 0) scope.uid = static_cast<int>(::geteuid());
+    request_.places.merge(default_places(account_of(scope.uid).home, root));
+    request_.places.merge(places_in_own_environment());
+    LiveProcesses live = look_at_processes(request_.job_id, node_, root);
+    request_.places.merge(live.places);
+    scope.pids = std::move(live.of_job);
+    scope.other_jobs_pids = std::move(live.of_other_jobs);
+  }
+
+  void take_marked(const LogPlace& place) {
+    for (const std::string& name : names_) take(place, for_node(place.pattern, name), node_);
+    if (request_.part != Part::kReader) return;
+    for (const auto& [node, aliases] : request_.aliases) {
+      // One that answered has told its aliases, and has read its own.
+      if (aliases.empty()) take(place, for_node(place.pattern, node), node);
+    }
+  }
+
+  bool leave_if_shared(const LogPlace& place) {
+    if (is_of_system(place.kind)) return false;
+    const std::string fixed = fixed_part(place.pattern);
+    const bool on_network = is_on_network(fixed);
+    if (!on_network && !request_.gatherers_places.contains(identity_of(fixed))) return false;
+    found_.remarks.emplace_back(
+        kLeftKey, fmt::format("{} {} {}", name_of(place.kind), on_network ? view_of(fixed) : "", place.pattern));
+    left_.insert(real_path(fixed));
+    // What bears its own name it can read itself, which spreads the work.
+    if (place.kind == LogKind::kOutput || literal_glob(fixed) != place.pattern) return true;
+    std::vector<std::string> own;
+    for (const std::string& name : names_) own.push_back(fmt::format("{}/{}", fixed, name));
+    if (owners_.named_in(fixed) != nullptr) own = {fixed};
+    for (const std::string& path : own) take(place, literal_glob(path), node_);
+    return true;
+  }
+
+  void take(const LogPlace& place, const std::string& pattern, const std::string& owner = {}) {
+    const std::vector<std::string> roots = paths_matching(pattern);
+    const std::string fixed = fixed_part(pattern);
+    const std::string shown_by = request_.part == Part::kReader ? owner : node_;
+    // Most places do not exist, which is no news; but one that is closed to us may hold the answer.
+    if (roots.empty() && owner.empty() && ::access(fixed.c_str(), R_OK) != 0 &&
+        (errno == EACCES || place.kind == LogKind::kNamed)) {
+      found_.skipped.push_back({shown_by + fixed, errno_reason()});
+    }
+    for (const std::string& root : roots) {
+      if (owner.empty() && left_.contains(real_path(root))) continue;
+      if (request_.part == Part::kMember && !owner.empty()) found_.remarks.emplace_back(kTakenKey, root);
+      std::vector<Skipped> skipped;
+      const bool on_network = is_on_network(root);
+      bool has_strangers = false;
+      for (LogFile& file : job_files_in(root, place.kind, request_.scope, request_.taken, skipped)) {
+        const std::optional<std::string> node = owner.empty() ? owner_of(file, on_network) : owner;
+        has_strangers = has_strangers || !node;
+        if (!node || !seen_.insert(real_path(file.location)).second) continue;
+        // Dumps and logs of many nodes and runs have the same names within their places.
+        if (place.kind != LogKind::kNamed && place.kind != LogKind::kCann && file.location != root) {
+          file.name.insert(0, std::string(base_name(root)) + "/");
+        }
+        file.node = *node;
+        found_.files.push_back(std::move(file));
+      }
+      if (has_strangers) skipped.push_back({root, {"files of other nodes were left out", "未收集其他节点的文件"}});
+      for (Skipped& one : skipped) found_.skipped.push_back({shown_by + one.file, std::move(one.reason)});
+    }
+  }
+
+  // Empty for a file of no one node; nothing for one that another node collects.
+  [[nodiscard]] std::optional<std::string> owner_of(const LogFile& file, bool on_network) const {
+    if (file.kind == LogKind::kOutput) return "";
+    if (is_of_system(file.kind) || request_.part == Part::kMember) return node_;
+    const std::string* named = owners_.with(file.address);
+    if (named == nullptr)
+      named = owners_.named_in(request_.part == Part::kAlone && !on_network ? file.name : file.location);
+    if (request_.part == Part::kReader) return named != nullptr ? *named : node_;
+    if (named != nullptr) return *named == node_ ? std::optional(node_) : std::nullopt;
+    if ((on_network && !file.address.empty()) || lies_beside_own_folder(file)) return std::nullopt;
+    return node_;
+  }
+
+  // "logs/gpu8/train.log", where there is a "logs/gpu7" too and this is gpu7.
+  [[nodiscard]] bool lies_beside_own_folder(const LogFile& file) const {
+    std::string folder = file.location.substr(0, file.location.size() - file.name.size());
+    for (const std::string_view part : split(file.name, '/')) {
+      for (const std::string& name : names_) {
+        if (part != name && name_pattern(part) == name_pattern(name) && is_folder(folder + name)) return true;
+      }
+      folder.append(part).append(1, '/');
+    }
+    return false;
+  }
+
+  Request request_;
+  std::string node_;  // for a reader, the one node that left these places, if there is just one
+  std::set<std::string> names_;
+  Owners owners_;
+  std::set<std::string> seen_;
+  std::set<std::string> left_;
+  Found found_;
+};
+
+}  // namespace
+
+Found find_logs(Request request, const std::string& node, const std::string& root) {
+  return LogFinder(std::move(request), node).find(root);
+}
+
+}  // namespace faultline::collect

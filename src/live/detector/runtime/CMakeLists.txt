@@ -1,0 +1,1 @@
+faultline_layer(live_detector_runtime USES base base_process live_detector live_net)

@@ -1,0 +1,1 @@
+faultline_layer(live_net TIMED USES base LIBS PkgConfig::sodium)

@@ -1,1 +1,0 @@
-faultline_layer(live_events USES detector readers)

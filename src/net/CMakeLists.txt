@@ -1,1 +1,0 @@
-faultline_layer(net TIMED USES base LIBS PkgConfig::sodium)

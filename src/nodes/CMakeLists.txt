@@ -1,1 +1,0 @@
-faultline_layer(nodes USES readers causes TEST_USES pipeline)

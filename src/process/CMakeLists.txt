@@ -1,1 +1,0 @@
-faultline_layer(process TIMED USES base)

@@ -1,0 +1,12 @@
+find_package(ZLIB REQUIRED)
+find_package(BZip2 REQUIRED)
+pkg_check_modules(lzma REQUIRED IMPORTED_TARGET liblzma)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+
+faultline_layer(read_bytes
+  USES base model
+  LIBS PkgConfig::archive ZLIB::ZLIB BZip2::BZip2 PkgConfig::lzma PkgConfig::zstd)
+
+include(GbkTable.cmake)
+write_gbk_table(${CMAKE_CURRENT_BINARY_DIR}/gbk_table.inc)
+target_include_directories(faultline_read_bytes PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,223 @@
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/strings.h"
+#include "base/unicode.h"
+#include "read/bytes/damage.h"
+#include "read/bytes/line_blocks.h"
+#include "read/digest/checksum.h"
+#include "read/digest/digest_file.h"
+#include "read/digest/record_reader.h"
+
+namespace faultline {
+namespace {
+
+// A report repeats a file's names with every quote.
+constexpr std::size_t kMaxNameBytes = 16 * 1024;
+
+enum class Trouble { kNewer, kCutShort, kDamaged, kChanged, kNewerRecords };
+
+struct Wording {
+  const char* what;
+  const char* hint;
+  const char* zh;
+};
+
+constexpr std::array<Wording, 5> kWordings = {{
+    {"this digest is of a version that this faultline cannot read", "use a newer faultline, or clean the logs again",
+     "此摘要的版本无法被当前 faultline 读取；请升级 faultline，或重新清洗日志"},
+    {"this digest is cut short; the facts before the cut were used", "copy it again, or clean the logs again",
+     "摘要被截断，已使用截断处之前的内容；请重新拷贝，或重新清洗日志"},
+    {"this digest is damaged; its sound lines were used", "copy it again, or clean the logs again",
+     "摘要已损坏，已使用其中完好的行；请重新拷贝，或重新清洗日志"},
+    {"this digest was damaged or edited: its checksum does not match", "copy it again, or clean the logs again",
+     "摘要已损坏或被修改，校验和不符；请重新拷贝，或重新清洗日志"},
+    {"this digest has facts that only a newer faultline knows; the others were used", "use a newer faultline",
+     "摘要含有新版 faultline 才能识别的内容，已使用其余部分；请升级 faultline"},
+}};
+
+class Reader {
+ public:
+  Reader(const std::string& path, Digest& digest) : path_(path), digest_(digest) {}
+
+  void read_line(std::string_view line) {
+    ++line_number_;
+    line = trim(line);
+    if (line.empty()) return;
+    JsonCursor json(line);
+    json.expect('{');
+    const std::string kind(json.string());
+    json.expect(':');
+    if (kind == "schema") {
+      read_header(json);
+    } else if (state_ == State::kInNewer) {
+      return;
+    } else if (state_ == State::kBetween) {
+      json.fail();
+    } else if (kind == "end") {
+      read_end(json);
+    } else if (kind == "file") {
+      read_file_record(json);
+    } else {
+      read_record(kind, json);
+    }
+    if (json.failed() && bad_lines_++ == 0) first_bad_line_ = line_number_;
+    checksum_ = add_to_checksum(checksum_, line);
+  }
+
+  Result<void> finish() {
+    if (state_ == State::kInside) note(Trouble::kCutShort, fmt::format("it ends at line {}", line_number_));
+    if (bad_lines_ > 0) note(Trouble::kDamaged, fmt::format("{} bad, from line {}", bad_lines_, first_bad_line_));
+    if (!trouble_) return {};
+    const Wording& wording = kWordings[static_cast<std::size_t>(*trouble_)];
+    return fail({.where = path_, .what = wording.what, .why = detail_, .hint = wording.hint});
+  }
+
+ private:
+  enum class State { kBetween, kInside, kInNewer };
+
+  // Keeps the worst.
+  void note(Trouble trouble, std::string detail) {
+    if (trouble_ && *trouble_ <= trouble) return;
+    trouble_ = trouble;
+    detail_ = std::move(detail);
+  }
+
+  static bool closes(JsonCursor& json) {
+    json.expect('}');
+    if (!json.at_end()) json.fail();
+    return !json.failed();
+  }
+
+  void read_header(JsonCursor& json) {
+    if (state_ == State::kInside) note(Trouble::kCutShort, fmt::format("another starts at line {}", line_number_));
+    const std::string_view schema = json.string();
+    if (json.failed()) return;
+    if (to_int(after(schema, kDigestSchemaPrefix)) != kDigestVersion) {
+      state_ = State::kInNewer;
+      return note(Trouble::kNewer, fmt::format("it is {}, and this program reads {}{}", shorten(printable(schema), 60),
+                                               kDigestSchemaPrefix, kDigestVersion));
+    }
+    state_ = State::kInside;
+    checksum_ = 0;
+    files_.clear();
+    while (json.accept(',')) {
+      const std::string key(json.string());
+      json.expect(':');
+      if (key == "files_read") {
+        add_count(json, digest_.coverage.files_read);
+      } else if (key == "bytes_read") {
+        add_count(json, digest_.coverage.bytes_read);
+      } else {
+        json.skip_value();
+      }
+    }
+    closes(json);
+  }
+
+  void add_count(JsonCursor& json, std::int64_t& total) {
+    std::int64_t count = 0;
+    RecordReader(json, files_, pool_).get(count, digest_fields::kCount);
+    total = std::min(total + count, digest_fields::kCount.high);
+  }
+
+  void read_end(JsonCursor& json) {
+    std::int64_t stored = -1;
+    json.each_member([&](std::string_view key) {
+      if (key != "crc32") return json.skip_value();
+      stored = json.integer();
+    });
+    if (!closes(json)) return;
+    if (stored != checksum_) note(Trouble::kChanged, {});
+    state_ = State::kBetween;
+  }
+
+  void read_file_record(JsonCursor& json) {
+    std::int64_t number = 0;
+    QuotedFile file;
+    json.each_member([&](std::string_view key) {
+      if (key == "number") {
+        number = json.integer();
+      } else if (key == "node") {
+        file.node = pool_.share(shorten(json.string(), kMaxNameBytes));
+      } else if (key == "path") {
+        file.path = shorten(json.string(), kMaxNameBytes);
+      } else {
+        json.skip_value();
+      }
+    });
+    if (closes(json)) files_[number] = std::move(file);
+  }
+
+  void read_record(std::string_view kind, JsonCursor& json) {
+    bool known = false;
+    digest_fields::for_each_record_list(digest_, [&](std::string_view name, auto& records) {
+      if (name != kind) return;
+      RecordReader reader(json, files_, pool_);
+      reader.get(records.emplace_back());
+      if (!digest_fields::is_consistent(records.back())) json.fail();
+      if (!closes(json) || reader.met_unknown_name()) records.pop_back();
+      if (reader.met_unknown_name()) note_newer_record(json);
+      known = true;
+    });
+    if (known) return;
+    json.skip_value();
+    closes(json);
+    note_newer_record(json);
+  }
+
+  void note_newer_record(const JsonCursor& json) {
+    if (!json.failed()) note(Trouble::kNewerRecords, fmt::format("from line {}", line_number_));
+  }
+
+  const std::string& path_;
+  Digest& digest_;
+  State state_ = State::kBetween;
+  QuotedFiles files_;
+  StringPool pool_;  // a line is quoted by several facts, and as the neighbour of several more
+  std::int64_t checksum_ = 0;
+  std::int64_t line_number_ = 0;
+  std::int64_t bad_lines_ = 0;
+  std::int64_t first_bad_line_ = 0;
+  std::optional<Trouble> trouble_;
+  std::string detail_;
+};
+
+}  // namespace
+
+bool is_digest(std::string_view head) {
+  JsonCursor json(head);
+  return json.accept('{') && json.accept("\"schema\"") && json.accept(':') && json.accept('"') &&
+         json.accept(kDigestSchemaPrefix);
+}
+
+Result<void> read_digest(Document& document, Digest& digest) {
+  Reader reader(document.path, digest);
+  LineBlocks blocks(*document.bytes);
+  std::string unfinished;  // of a line that spans blocks; one past the limit is cut, and spoilt to count as bad
+  // An error in the bytes shows as a digest that is cut short, and for_each_document() lists its cause.
+  for (std::string_view block; !(block = blocks.next().value_or("")).empty();) {
+    for (std::size_t end = block.find('\n'); end != std::string_view::npos; end = block.find('\n')) {
+      reader.read_line(unfinished.empty() ? block.substr(0, end) : unfinished.append(block, 0, end));
+      unfinished.clear();
+      block.remove_prefix(end + 1);
+    }
+    if (unfinished.size() < kMaxDigestLineBytes) unfinished += block;
+    if (unfinished.size() >= kMaxDigestLineBytes) unfinished.front() = '?';
+  }
+  if (!unfinished.empty()) reader.read_line(unfinished);
+  return reader.finish();
+}
+
+Text digest_skip_reason(const Error& error) {
+  for (const Wording& wording : kWordings) {
+    if (error.what != wording.what) continue;
+    if (error.why.empty()) return {fmt::format("{}; {}", error.what, error.hint), wording.zh};
+    return {fmt::format("{} ({}); {}", error.what, error.why, error.hint),
+            fmt::format("{}（{}）", wording.zh, error.why)};
+  }
+  return skip_reason(error);
+}
+
+}  // namespace faultline

@@ -1,0 +1,10 @@
+#include "read/jobs/dialect.h"
+
+namespace faultline {
+
+std::vector<DialectKind> job_dialects() {
+  return {torchrun(), other_launchers(), hccl_identity(), hccl_setup(),  hccl_tasks(),  hccl_heartbeat(),
+          nccl(),     nccl_ras(),        torch_groups(),  plain_waits(), job_progress()};
+}
+
+}  // namespace faultline

@@ -1,0 +1,202 @@
+#include "read/jobs/fact_sink.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "base/strings.h"
+#include "base/unicode.h"
+#include "read/bytes/encoding.h"
+
+namespace faultline {
+namespace {
+
+constexpr std::size_t kQuoteBytes = 900;
+constexpr std::size_t kMostAttempts = 30;
+constexpr std::size_t kMostUnrankedWriters = 10'000;
+constexpr std::size_t kMostUnknownErrors = 4000;
+// A node's log spans many jobs, so a fault that returns after a pause is kept as another event.
+constexpr Duration kPauseBetweenEpisodes = 10 * kMinute;
+constexpr int kMostEpisodes = 24;
+
+std::string key_of(const Peer& peer) {
+  return fmt::format("{},{},{},{},{};", peer.rank.value_or(-1), peer.global_rank.value_or(-1), peer.host,
+                     peer.device.value_or(-1), peer.address);
+}
+
+std::string key_of(const std::vector<Peer>& peers) {
+  std::string key;
+  for (const Peer& peer : peers) key += key_of(peer);
+  return key;
+}
+
+std::string key_of(const Event& event) {
+  std::string key = event.rule + (event.cleared ? "-" : "+");
+  for (const char* name : {"code", "key", "device", "bus_id", "pid", "rank", "template"}) {
+    if (const auto found = event.captures.find(name); found != event.captures.end()) key += found->second;
+    key += '\n';
+  }
+  return key;
+}
+
+bool is_from_job(const Event& event) { return event.source == Source::kCann || event.source == Source::kService; }
+
+}  // namespace
+
+Quote quote_of(const LogLine& line, std::string_view focus) {
+  const std::string text = to_utf8(trim(line.text));
+  if (text.size() <= kQuoteBytes) return {.line = line.number, .time = line.time, .text = text};
+  const std::size_t at = text.find(focus);
+  const bool focus_is_far = at != std::string::npos && at > kQuoteBytes * 2 / 3;
+  return {.line = line.number,
+          .time = line.time,
+          .text = focus_is_far ? shorten(text, kQuoteBytes / 3) + shorten(text.substr(at), kQuoteBytes * 2 / 3)
+                               : shorten(text, kQuoteBytes)};
+}
+
+std::size_t FactSink::HashOfWho::operator()(const Who& who) const {
+  std::size_t hash = std::hash<std::string>()(who.host);
+  for (const std::optional<int>& number : {who.pid, who.rank, who.local_rank, who.task, who.device}) {
+    hash = hash * 1'000'003 + static_cast<std::size_t>(number.value_or(-1));
+  }
+  return hash;
+}
+
+// Gives the stored fact and whether it is `fact` itself; or null, if a bound turned it away.
+template <typename Fact>
+std::pair<Fact*, bool> FactSink::find_or_add(std::vector<Fact>& facts, Kind kind, const std::string& key, Fact& fact) {
+  const bool is_unknown = kind == Kind::kUnknownError;
+  const auto turn_away = [&] {
+    ++(is_unknown ? errors_turned_away_ : facts_turned_away_);
+    return std::pair<Fact*, bool>();
+  };
+  auto writer = writers_.find(fact.who);
+  const auto share = [&]() -> Share& { return writer->second[static_cast<std::size_t>(kind)]; };
+  if (writer != writers_.end()) {
+    if (const auto known = share().find(key); known != share().end()) return {&facts[known->second], false};
+  }
+  if (is_unknown && unknown_errors_ == kMostUnknownErrors) return turn_away();
+  if (writer == writers_.end()) {
+    if (fact.who.rank ? writers_.size() > kMaxRanks : ++unranked_writers_ > kMostUnrankedWriters) return turn_away();
+    writer = writers_.try_emplace(fact.who).first;
+  }
+  // A writer without a name stands for many: a node's kernel, or all the ranks of a job without prefixes.
+  const std::size_t allowance = (kind == Kind::kMember ? 512 : 64) * (fact.who.pid || fact.who.rank ? 1 : 16);
+  if (share().size() == allowance) return turn_away();
+  unknown_errors_ += is_unknown;
+  share().emplace(key, facts.size());
+  facts.push_back(std::move(fact));
+  return {&facts.back(), true};
+}
+
+// Until now each event has held the count of steps before it.
+void FactSink::count_steps_after_events() {
+  for (Event& event : attempts_.back().events) event.steps_after = steps_ - event.steps_after;
+}
+
+void FactSink::notice_restart() {
+  if (!std::exchange(has_failed_, false)) return;
+  count_steps_after_events();
+  ++attempt_;
+  writers_.clear();
+  unranked_writers_ = unknown_errors_ = 0;
+  attempts_.emplace_back();
+  // The first attempt is kept, since its failure is often the cause of the others.
+  if (attempts_.size() > kMostAttempts) attempts_.erase(attempts_.begin() + 1);
+}
+
+void FactSink::add(Member member) {
+  const std::string key = fmt::format("{}\n{}\n{}", member.group, member.alias, name_of(member.stage));
+  find_or_add(attempts_.back().members, Kind::kMember, key, member);
+}
+
+void FactSink::add(Wait wait) {
+  const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", wait.group, wait.tag, wait.rank.value_or(-1),
+                                      wait.sequence.value_or(-1), name_of(wait.end),
+                                      wait.phase ? name_of(*wait.phase) : "", key_of(wait.peers));
+  const auto [stored, is_new] = find_or_add(attempts_.back().waits, Kind::kWait, key, wait);
+  if (stored != nullptr && !is_new && stored->end == WaitEnd::kStillWaiting) *stored = std::move(wait);
+}
+
+void FactSink::add(Progress progress) {
+  if (progress.group.empty() && progress.quote.time) notice_restart();
+  if (progress.group.empty() && (!progress.step || std::exchange(latest_step_, progress.step) != progress.step))
+    ++steps_;
+  std::vector<Progress>& all = attempts_.back().progress;
+  if (progress.group.empty() && find_or_add(all, Kind::kProgress, "\nfirst", progress).second) return;
+  const auto [latest, is_new] = find_or_add(all, Kind::kProgress, progress.group, progress);
+  if (latest != nullptr && !is_new) *latest = std::move(progress);
+}
+
+void FactSink::add(Accusation accusation) {
+  const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}{}", name_of(accusation.charge), accusation.group,
+                                      accusation.field, accusation.theirs, key_of(accusation.subjects),
+                                      accusation.accuser ? key_of(*accusation.accuser) : "");
+  const auto [stored, is_new] = find_or_add(attempts_.back().accusations, Kind::kAccusation, key, accusation);
+  // A rank can be stuck in a checkpoint and recover, so its latest standstill is the one that matters.
+  if (stored != nullptr && !is_new && stored->charge == Charge::kStuck) *stored = std::move(accusation);
+}
+
+void FactSink::add(Life life) {
+  if (life.change == Change::kStarted) notice_restart();
+  if (life.change == Change::kExited) has_failed_ = true;
+  const bool each_counts = life.change == Change::kStarted || life.change == Change::kActive;
+  const std::string key =
+      fmt::format("{}\n{}\n{}", name_of(life.change), life.launcher, each_counts ? life.quote.line : 0);
+  const auto [stored, is_new] = find_or_add(attempts_.back().lives, Kind::kLife, key, life);
+  const bool latest_counts =
+      stored != nullptr && (stored->change == Change::kRecovered || stored->change == Change::kFinished);
+  if (latest_counts && !is_new) *stored = std::move(life);
+}
+
+Event* FactSink::add(Event event) {
+  const Kind kind = event.rule.empty() ? Kind::kUnknownError : Kind::kEvent;
+  const std::string key = key_of(event);
+  event.steps_after = steps_;
+  int no_episodes = 0;
+  int& episode = is_from_job(event) || episodes_.size() > kMostUnknownErrors ? no_episodes : episodes_[key];
+  while (true) {
+    const auto [stored, is_new] = find_or_add(attempts_.back().events, kind, key + std::to_string(episode), event);
+    if (stored == nullptr || is_new) return stored;
+    const std::optional<Time> latest = stored->last ? stored->last->time : stored->quote.time;
+    if (&episode != &no_episodes && episode + 1 < kMostEpisodes && latest && event.quote.time &&
+        std::abs(*event.quote.time - *latest) > kPauseBetweenEpisodes) {
+      ++episode;
+      continue;
+    }
+    ++stored->count;
+    stored->steps_after = steps_;
+    stored->last = std::move(event.quote);
+    return nullptr;
+  }
+}
+
+void FactSink::add_attribute(const LogLine& line, std::string_view key, std::string_view value) {
+  if (value.empty()) return;
+  auto attribute = stated_by<Attribute>(line);
+  attribute.key = key;
+  attribute.value = to_utf8(value.substr(0, 200));
+  find_or_add(attempts_.back().attributes, Kind::kAttribute, attribute.key + '\n' + attribute.value, attribute);
+}
+
+Digest FactSink::finish() && {
+  count_steps_after_events();
+  Digest all;
+  for (Digest& attempt : attempts_) append(all, std::move(attempt));
+  const SharedString file = file_;
+  for_each_quote(all, [&](Quote& quote) { quote.file = file; });
+  const auto report = [&](std::int64_t count, const char* en, const char* zh) {
+    if (count > 0) all.coverage.skipped.push_back({file_, say(en, zh, count)});
+  };
+  report(errors_turned_away_,
+         "{} more error lines that no rule knows were read but not kept, as there were too many kinds",
+         "另有 {} 行没有规则认识的错误，因种类过多，已读取但未保留");
+  report(facts_turned_away_, "{} more lines were read but not kept, as their writers had already filled their share",
+         "另有 {} 行因其进程的配额已满，已读取但未保留");
+  report(attempt_ + 1 - static_cast<std::int64_t>(attempts_.size()),
+         "{} attempts between the first and the latest ones were read but not kept",
+         "首次运行与最近几次运行之间的 {} 次运行已读取但未保留");
+  return all;
+}
+
+}  // namespace faultline

@@ -1,0 +1,88 @@
+// How Slurm, mpirun, DeepSpeed and torch.multiprocessing report the end of a process.
+#include "base/strings.h"
+#include "read/jobs/dialect.h"
+#include "read/jobs/exits.h"
+#include "read/jobs/fields.h"
+
+namespace faultline {
+namespace {
+
+constexpr int kTerminate = 15;
+constexpr int kKill = 9;
+
+class OtherLaunchers final : public Dialect {
+ public:
+  bool read(LogLine& line, FactSink& sink) override {
+    const std::string_view body = line.body;
+    if (contains(body, "srun: error: ")) return read_srun(line, sink);
+    if (contains(body, " CANCELLED AT ")) {
+      std::string_view stamp = after(body, " CANCELLED AT ");
+      line.time = consume_time(stamp);
+      line.who = {};  // the host that it names is only the job's first
+      Life life = life_of(line, {}, Change::kToldToStop);
+      life.launcher = cancelled_ = true;
+      sink.add(std::move(life));
+    } else if (contains(body, "noticed that process rank ")) {
+      line.who = {.host = std::string(before(after(body, " on node "), " ")),
+                  .task = rank_after(body, "process rank ")};
+      // Open MPI often has no pid to give, and prints 0.
+      if (const auto pid = pid_after(body, "with PID "); pid > 0) line.who.pid = pid;
+      Life life = life_of(line, line.who, Change::kExited);
+      life.signal = rank_after(body, "exited on signal ");
+      sink.add(std::move(life));
+    } else if (contains(body, "exits with return code = ")) {
+      // DeepSpeed prints its last worker's command line, whichever worker it was that failed.
+      sink.add(exit_of(line, {.host = line.who.host}, after(body, "exits with return code = ")));
+    } else if (const auto pid = pid_after(body, "Terminating process ")) {
+      sink.add(life_of(line, {.host = line.who.host, .pid = pid}, Change::kToldToStop));
+    } else if (contains(body, "ProcessExitedException: process ")) {
+      line.who = {.host = line.who.host, .local_rank = rank_after(body, "Exception: process ")};
+      Life life = exit_of(line, line.who, after(body, "with exit code "));
+      life.signal = signal_named(after(body, "with signal "));
+      sink.add(std::move(life));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+ private:
+  // "srun: error: node7: tasks 0-3,5: Exited with exit code 1"
+  bool read_srun(LogLine& line, FactSink& sink) const {
+    const std::string_view rest = after(line.body, "srun: error: ");
+    if (const std::string_view failed = after(rest, "Node failure on "); !failed.empty()) {
+      line.who = {.host = std::string(trim(failed))};
+      return false;
+    }
+    const std::string_view tasks_on = after(rest, ": task");
+    const std::vector<int> tasks = ranks_in(before(tasks_on, ":"));
+    if (tasks.empty()) return false;
+    line.who = {.host = std::string(before(rest, ":"))};
+    const std::string_view how = after(tasks_on, ": ");
+    const std::optional<int> signal = how.starts_with("Out Of Memory") ? kKill : signal_named(how);
+    const bool is_clean_up =
+        signal == kTerminate || contains(how, "Force Terminated") || (cancelled_ && how.starts_with("Killed"));
+    constexpr std::size_t kMostTasksOfANode = 1024;
+    for (std::size_t i = 0; i < std::min(tasks.size(), kMostTasksOfANode); ++i) {
+      Life life = exit_of(line, {.host = line.who.host, .task = tasks[i]}, after(how, "exit code "));
+      life.signal = signal;
+      if (is_clean_up) life.change = Change::kToldToStop;
+      sink.add(std::move(life));
+    }
+    if (tasks.size() == 1) line.who.task = tasks[0];
+    return true;
+  }
+
+  bool cancelled_ = false;
+};
+
+}  // namespace
+
+DialectKind other_launchers() {
+  return {.sources = {Source::kService},
+          .keywords = {"srun: error: ", " CANCELLED AT ", "noticed that process rank ",
+                       "exits with return code = ", "Terminating process ", "ProcessExitedException: process "},
+          .make = make_dialect<OtherLaunchers>};
+}
+
+}  // namespace faultline

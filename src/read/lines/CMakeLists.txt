@@ -1,0 +1,1 @@
+faultline_layer(read_lines USES base model LIBS PkgConfig::vectorscan)

@@ -1,0 +1,162 @@
+#include "read/lines/prefixes.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "base/strings.h"
+#include "base/time.h"
+
+namespace faultline {
+namespace {
+
+constexpr std::size_t kLongestPrefix = 300;
+
+std::optional<int> take_below(std::string_view& text, std::int64_t limit) {
+  std::string_view rest = text;
+  const std::optional<std::int64_t> number = consume_number(rest);
+  if (!number || *number >= limit) return std::nullopt;
+  text = rest;
+  return static_cast<int>(*number);
+}
+
+// "run/train.log:12:", "run/train.log-13-", "run/train.log:" or "12:[".
+bool grep(std::string_view& text, Who& /*who*/) {
+  if (std::string_view rest = text; consume_number(rest) && (rest.starts_with(":[") || rest.starts_with("-["))) {
+    text = rest.substr(1);
+    return true;
+  }
+  const std::string_view word = before(text.substr(0, kLongestPrefix), " ");
+  for (const std::string_view ending : {".log", ".txt", ".out", ".err"}) {
+    const std::size_t at = word.find(ending);
+    if (at == std::string_view::npos || word[0] == '[') continue;
+    std::string_view rest = text.substr(at + ending.size());
+    if (rest.empty() || (rest[0] != ':' && rest[0] != '-')) continue;
+    const std::string_view separator = rest.substr(0, 1);
+    rest.remove_prefix(1);
+    if (std::string_view numbered = rest; consume_number(numbered) && consume(numbered, separator)) {
+      rest = numbered;
+    } else if (separator == "-" && !rest.starts_with('[')) {
+      continue;
+    }
+    text = rest;
+    return true;
+  }
+  return false;
+}
+
+// The container runtime's stamp is in UTC while the job's own are local, so it is passed over.
+bool container_stamp(std::string_view& text, Who& /*who*/) {
+  if (text.size() < 21 || text[10] != 'T' || !consume_time(text)) return false;
+  const bool is_utc = *(text.data() - 1) == 'Z';
+  if (consume(text, " stdout F") || consume(text, " stderr F") || consume(text, " stdout P") ||
+      consume(text, " stderr P") || is_utc) {
+    consume(text, " ");
+    return true;
+  }
+  return false;
+}
+
+// PyTorch's "[rank4]: " gives the global rank; torchrun's "[default1]:" a role and the local rank.
+bool torch(std::string_view& text, Who& who) {
+  if (!consume(text, "[")) return false;
+  const auto letters = std::find_if(text.begin(), text.end(), [](char c) { return !is_letter(c) && c != '_'; });
+  const std::string_view role = text.substr(0, letters - text.begin());
+  text.remove_prefix(role.size());
+  const std::optional<int> number = take_rank(text);
+  if (role.empty() || !number || !consume(text, "]:")) return false;
+  (role == "rank" ? who.rank : who.local_rank) = number;
+  if (role == "rank") consume(text, " ");
+  return true;
+}
+
+// Open MPI's "[1,5]<stdout>:" and MPICH's "[5] ".
+bool mpi(std::string_view& text, Who& who) {
+  if (!consume(text, "[")) return false;
+  std::optional<int> task = take_rank(text);
+  if (task && consume(text, ",")) {
+    task = take_rank(text);
+    if (!task || !(consume(text, "]<stdout>:") || consume(text, "]<stderr>:"))) return false;
+  } else if (!task || !consume(text, "] ") || text.starts_with("is setting up")) {
+    return false;
+  }
+  who.task = task;
+  return true;
+}
+
+// `srun -l` pads its label with blanks.
+bool slurm(std::string_view& text, Who& who) {
+  for (int blanks = 0; blanks < 5 && consume(text, " "); ++blanks) {
+  }
+  const std::optional<int> task = take_rank(text);
+  if (who.task || who.rank || !task || !consume(text, ":") || !(text.empty() || consume(text, " "))) return false;
+  who.task = task;
+  return true;
+}
+
+bool pod(std::string_view& text, Who& who) {
+  const std::size_t end = text.substr(0, kLongestPrefix).find("] ");
+  if (!text.starts_with("[pod/") || end == std::string_view::npos) return false;
+  who.host = before(text.substr(5, end - 5), "/");
+  text.remove_prefix(end + 2);
+  return true;
+}
+
+// Ray's and vLLM's "(Name rank=1 pid=7310, ip=10.0.0.2) ".
+bool actor(std::string_view& text, Who& who) {
+  if (!text.starts_with('(')) return false;
+  const std::string_view inside = before(text.substr(0, kLongestPrefix), ")");
+  std::string_view digits = after(inside, "pid=");
+  const std::optional<int> pid = take_pid(digits);
+  if (!pid || inside.size() == text.size()) return false;
+  who.pid = pid;
+  if (consume(digits, ", ip=")) who.host = digits;
+  // Within a data-parallel engine or a pipeline stage, the tensor rank is not the global one.
+  if (!contains(inside, "DP") && !contains(inside, "PP")) {
+    for (const std::string_view mark : {" rank=", "Worker_TP", "Worker TP"}) {
+      digits = after(inside, mark);
+      if (const std::optional<int> rank = take_rank(digits)) who.rank = rank;
+    }
+  }
+  text.remove_prefix(inside.size() + 1);
+  consume(text, " ");
+  return true;
+}
+
+// pdsh's "worker-1: ". A host has a digit and starts in lower case, which tells it from "EI0002: " or "python: ".
+bool pdsh(std::string_view& text, Who& who) {
+  if (text.empty() || who != Who{} || (text[0] >= 'A' && text[0] <= 'Z')) return false;
+  const auto end = std::find_if(text.begin(), text.end(), [](char c) { return !is_word(c) && c != '-' && c != '.'; });
+  const std::string_view name = text.substr(0, end - text.begin());
+  text.remove_prefix(name.size());
+  if (!consume(text, ": ") || name.size() > 64 || std::none_of(name.begin(), name.end(), is_digit) ||
+      std::all_of(name.begin(), name.end(), is_digit) || name.starts_with("python") || name.starts_with("c10") ||
+      name.ends_with(".py") || name.ends_with(".sh") || contains(name, "Error") || contains(name, "Exception")) {
+    return false;
+  }
+  who.host = name;
+  return true;
+}
+
+}  // namespace
+
+std::optional<int> take_rank(std::string_view& text) { return take_below(text, kMaxRanks); }
+
+std::optional<int> take_pid(std::string_view& text) { return take_below(text, std::numeric_limits<int>::max()); }
+
+void peel_prefixes(std::string_view& text, Who& who) {
+  constexpr std::array kPeelers = {torch, actor, slurm, mpi, pod, container_stamp, pdsh};
+  constexpr int kDeepestStack = 8;
+  grep(text, who);
+  for (int depth = 0; depth < kDeepestStack; ++depth) {
+    const bool peeled = std::any_of(kPeelers.begin(), kPeelers.end(), [&](const auto peel) {
+      std::string_view rest = text;
+      if (!peel(rest, who)) return false;
+      text = rest;
+      return true;
+    });
+    if (!peeled) return;
+  }
+}
+
+}  // namespace faultline

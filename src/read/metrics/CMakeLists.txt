@@ -1,0 +1,1 @@
+faultline_layer(read_metrics USES base model read_bytes)

@@ -1,0 +1,135 @@
+#include "read/metrics/reading.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/strings.h"
+#include "read/bytes/line_blocks.h"
+
+namespace faultline {
+
+namespace {
+
+std::string_view first_line_of(std::string_view text) {
+  return {text.begin(), std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; })};
+}
+
+}  // namespace
+
+Result<void> for_each_line(Document& document, const std::function<void(std::int64_t, std::string_view)>& visit) {
+  LineBlocks blocks(*document.bytes);
+  for (std::int64_t line = 1;;) {
+    const auto block = blocks.next();
+    if (!block) return fail(block.error());
+    if (block->empty()) return {};
+    for (std::string_view rest = *block; !rest.empty();) {
+      const std::string_view text = first_line_of(rest);
+      if (!trim(text).empty()) visit(line, trim(text));
+      rest.remove_prefix(text.size());
+      if (consume(rest, "\r\n") || consume(rest, "\n") || consume(rest, "\r")) ++line;
+    }
+  }
+}
+
+std::string_view first_line(std::string_view head) { return trim(first_line_of(trim(head))); }
+
+std::vector<std::string_view> first_lines(std::string_view head) {
+  std::vector<std::string_view> lines;
+  for (head = trim(head.substr(0, 8192)); !head.empty(); head = trim(head.substr(lines.back().size()))) {
+    lines.push_back(first_line(head));
+  }
+  return lines;
+}
+
+bool is_remark(std::string_view line) {
+  return line.starts_with('#') || line.starts_with("//") || line.starts_with("```");
+}
+
+std::optional<int> number_in_name(std::string_view path, std::string_view marker) {
+  const std::string name = lower(base_name(path));
+  std::string_view rest = after(name, marker);
+  if (!consume(rest, "_")) consume(rest, "-");
+  const auto number = consume_number(rest);
+  return number && *number < kMaxRanks ? std::optional(static_cast<int>(*number)) : std::nullopt;
+}
+
+std::optional<int> to_id(std::optional<double> number) {
+  if (!number || *number < 0 || *number > 1e9 || *number != std::floor(*number)) return std::nullopt;
+  return static_cast<int>(*number);
+}
+
+std::optional<double> stamp_of(std::string_view line) {
+  consume(line, "#");
+  const auto unix_time = to_double(line);
+  if (unix_time && *unix_time > 1e8) return to_seconds(from_unix_time(*unix_time).value_or(0));
+  const auto date = contains(line, ":") ? read_date(line, {}) : std::nullopt;
+  return date ? std::optional(to_seconds(date->time)) : std::nullopt;
+}
+
+Result<void> BadLines::result(const std::string& path, std::string_view lacking) const {
+  if (count_ == 0) return {};
+  return fail({.where = fmt::format("{}:{}", path, first_),
+               .what = count_ == 1 ? fmt::format("line {} was left out", first_)
+                                   : fmt::format("{} lines were left out, the first being line {}", count_, first_),
+               .why = fmt::format("{} could not be read", lacking)});
+}
+
+std::optional<std::size_t> MetricTable::time_column(const TableHeader& header) {
+  return header.find({"timestamp", "ts", "datetime", "wall_time", "unix_time", "time", "report_time", "date", "时间"});
+}
+
+MetricTable::MetricTable(Table table)
+    : table_(std::move(table)),
+      time_(time_column(table_.header())),
+      date_(table_.header().find({"date"})),
+      host_(table_.header().find({"host", "hostname", "node"})) {}
+
+Result<void> MetricTable::read(Document& document, Digest& digest, const IsHeader& is_header,
+                               const std::function<AddRow(const TableHeader&)>& prepare) {
+  auto opened = Table::open(*document.bytes, document.path, is_header);
+  if (!opened) return fail(opened.error());
+  MetricTable table(std::move(*opened));
+  const AddRow add_row = prepare(table.table_.header());
+  SeriesSet set(document.path);
+  BadLines bad;
+  Result<bool> more;
+  while ((more = table.table_.next()) && *more) {
+    if (!is_remark(table.table_.text()) && !add_row(table, set)) bad.note(table.table_.line());
+  }
+  const bool empty = set.empty();
+  auto moved = set.move_to(digest);
+  if (!more) return fail(more.error());
+  if (empty)
+    return fail({.where = document.path, .what = "no measurements", .why = "no row has a time or step, and a value"});
+  if (!moved) return moved;
+  if (table.table_.date_doubt()) return fail(*table.table_.date_doubt());
+  return bad.result(document.path, "the time, step or owner");
+}
+
+std::optional<double> MetricTable::number(std::optional<std::size_t> column) {
+  return column ? table_.number(*column) : std::nullopt;
+}
+
+std::string MetricTable::text(std::optional<std::size_t> column) const {
+  return std::string(column ? table_.cell(*column) : "");
+}
+
+std::optional<double> MetricTable::seconds() {
+  auto time = time_ ? table_.time(*time_) : std::nullopt;
+  if (!time) return std::nullopt;
+  if (*time < kDay && date_ && date_ != time_) {
+    *time += table_.time(*date_).value_or(0);
+  } else if (*time < kDay && contains(table_.cell(*time_), ":")) {
+    *time += (last_time_ - *time + kDay / 2) / kDay * kDay;
+    last_time_ = *time;
+  }
+  return to_seconds(*time);
+}
+
+Row MetricTable::row(double x, std::span<const Reading> readings) const {
+  return {x, readings, table_.line(), table_.text()};
+}
+
+}  // namespace faultline

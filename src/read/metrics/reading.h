@@ -1,0 +1,84 @@
+// What the readers of measurements share.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "read/bytes/document.h"
+#include "read/bytes/table.h"
+#include "read/metrics/series_builder.h"
+
+namespace faultline {
+
+// Of a file that has to be parsed whole.
+inline constexpr std::size_t kLargestJson = 32U << 20;
+
+// Calls `visit` on each line that is not blank, without its end.
+[[nodiscard]] Result<void> for_each_line(Document& document,
+                                         const std::function<void(std::int64_t line, std::string_view text)>& visit);
+
+// Trimmed, and without blank ones.
+[[nodiscard]] std::string_view first_line(std::string_view head);
+[[nodiscard]] std::vector<std::string_view> first_lines(std::string_view head);
+
+// A comment, or the fence around pasted text.
+[[nodiscard]] bool is_remark(std::string_view line);
+
+// The number that follows `marker` in the file's name, as in "rank_0007.jsonl".
+[[nodiscard]] std::optional<int> number_in_name(std::string_view path, std::string_view marker);
+
+// A rank, device or pid: whole and not negative.
+[[nodiscard]] std::optional<int> to_id(std::optional<double> number);
+
+[[nodiscard]] inline double to_seconds(Time time) { return static_cast<double>(time) / kSecond; }
+
+// The time on a line of its own, perhaps a comment, as `date` leaves between two runs of a tool.
+[[nodiscard]] std::optional<double> stamp_of(std::string_view line);
+
+// Lines that could not be read, as one error; nothing if there were none.
+class BadLines {
+ public:
+  void note(std::int64_t line) {
+    if (count_++ == 0) first_ = line;
+  }
+  [[nodiscard]] Result<void> result(const std::string& path, std::string_view lacking) const;
+
+ private:
+  std::int64_t count_ = 0;
+  std::int64_t first_ = 0;
+};
+
+// The columns that any table of measurements may have, and the loop over its rows.
+class MetricTable {
+ public:
+  // Adds the row that the table is at. False if it lacks what identifies it.
+  using AddRow = std::function<bool(MetricTable& table, SeriesSet& set)>;
+
+  [[nodiscard]] static std::optional<std::size_t> time_column(const TableHeader& header);
+
+  // `prepare` sees the header once. The rows before an error are kept.
+  [[nodiscard]] static Result<void> read(Document& document, Digest& digest, const IsHeader& is_header,
+                                         const std::function<AddRow(const TableHeader&)>& prepare);
+
+  [[nodiscard]] Table& cells() { return table_; }
+  [[nodiscard]] std::optional<double> number(std::optional<std::size_t> column);
+  [[nodiscard]] std::string text(std::optional<std::size_t> column) const;
+  [[nodiscard]] std::string host() const { return text(host_); }
+  // The row's time. A time of day alone runs on past midnight.
+  [[nodiscard]] std::optional<double> seconds();
+  [[nodiscard]] Row row(double x, std::span<const Reading> readings) const;
+
+ private:
+  explicit MetricTable(Table table);
+
+  Table table_;
+  std::optional<std::size_t> time_;
+  std::optional<std::size_t> date_;
+  std::optional<std::size_t> host_;
+  Time last_time_ = 0;
+};
+
+}  // namespace faultline

@@ -1,1 +1,0 @@
-faultline_layer(readers USES scan knowledge)

@@ -1,1 +1,0 @@
-faultline_layer(record TIMED USES metrics process)

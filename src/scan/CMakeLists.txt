@@ -1,1 +1,0 @@
-faultline_layer(scan USES input LIBS PkgConfig::vectorscan)
