@@ -13,6 +13,10 @@ inline constexpr const char* kConnectTimeout = "timeout.connect";  // seconds
 inline constexpr const char* kExecutionTimeout = "timeout.execution";
 inline constexpr const char* kWorldSize = "job.size";
 inline constexpr const char* kJobId = "job.id";
+// Some of what its writer wrote is lost, so its silence says nothing.
+inline constexpr const char* kReadInPart = "job.read_in_part";
+// The number of the attempt that holds its line, from 0. Given only where earlier attempts were not kept.
+inline constexpr const char* kAttemptNumber = "job.attempt";
 
 // Ranks cannot connect unless they agree on every attribute whose key starts with this.
 inline constexpr const char* kMustAgree = "agree.";

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "model/read_in_part.h"
 #include "read/ascend_fd/cleaned.h"
 #include "read/bytes/damage.h"
 #include "read/bytes/encoding.h"
@@ -20,6 +21,7 @@
 #include "read/gathered_facts.h"
 #include "read/jobs/fields.h"
 #include "read/jobs/log_reader.h"
+#include "read/jobs/path_hints.h"
 #include "read/lines/source_kind.h"
 #include "read/readers_in_use.h"
 
@@ -34,6 +36,7 @@ constexpr int kMostThreadsOnFile = 6;
 struct Part {
   std::string path;
   bool is_digest = false;  // its facts name their nodes themselves
+  std::size_t skipped_before = 0;
   Digest digest;
 };
 
@@ -111,7 +114,7 @@ class Reader {
       report(more);
     });
     document.bytes = &counted;
-    Part part{.path = document.path, .is_digest = is_digest(document.head)};
+    Part part{.path = document.path, .is_digest = is_digest(document.head), .skipped_before = result.skipped.size()};
     // CANN's logs come by the thousand, and asking every format about each would cost more than reading them.
     const bool is_log = document.is_text && source_of(document.path, document.head) == Source::kCann;
     const auto format = part.is_digest || is_log
@@ -228,6 +231,42 @@ void assign_node(Digest& digest, const std::string& node, const std::string& pat
   if (!node.empty()) digest.nodes.push_back(node);
 }
 
+// A rank whose wait was lost would pass for one that hangs or has vanished. `nodes` are those of the parts that are no
+// digests. What an archive has lost belongs to the nodes on either side of the gap, and a plog to its process.
+void mark_losses(std::vector<FileResult>& results, std::span<const std::string> nodes) {
+  std::set<std::string_view> lost_paths;
+  std::set<int> lost_pids;
+  for (const FileResult& result : results) {
+    for (const Skipped& one : result.skipped) {
+      if (!is_damage(one.reason)) continue;
+      lost_paths.insert(one.file);
+      if (const std::optional<int> pid = hints_from(one.file).cann_pid) lost_pids.insert(*pid);
+    }
+  }
+  if (lost_paths.empty()) return;
+  for (FileResult& result : results) {
+    std::vector<Part*> parts;
+    for (Part& part : result.parts) {
+      if (!part.is_digest) parts.push_back(&part);
+    }
+    std::set<std::string_view> nodes_at_gaps;
+    for (std::size_t at = 0; at < result.skipped.size(); ++at) {
+      if (!is_damage(result.skipped[at].reason)) continue;
+      const auto next = std::ranges::upper_bound(parts, at, {}, &Part::skipped_before);
+      for (auto side = next - (next == parts.begin() ? 0 : 1); side != parts.end() && side <= next; ++side) {
+        if ((*side)->path.starts_with(result.skipped[at].file + "/")) nodes_at_gaps.insert(nodes[side - parts.begin()]);
+      }
+    }
+    for (Part* part : parts) {
+      if (lost_paths.contains(part->path) || nodes_at_gaps.contains(nodes.front()) ||
+          lost_pids.contains(hints_from(part->path).cann_pid.value_or(-1))) {
+        mark_read_in_part(part->digest);
+      }
+      nodes = nodes.subspan(1);
+    }
+  }
+}
+
 void sort_unique(std::vector<std::string>& names) {
   std::sort(names.begin(), names.end());
   names.erase(std::unique(names.begin(), names.end()), names.end());
@@ -279,6 +318,7 @@ Result<Digest> read_inputs(std::span<const std::string> paths, const Knowledge& 
     if (!folder.empty()) path_prefix = options.node.value_or(folder) + "/";
   }
 
+  mark_losses(results, nodes);
   Digest all = std::move(of_digests).take();
   make_room(all, of_logs);
   for (std::size_t i = 0; i < of_logs.size(); ++i) {

@@ -11,6 +11,7 @@
 #include "diagnose/analysis/picture.h"
 #include "diagnose/analysis/runs.h"
 #include "diagnose/analysis/timeline.h"
+#include "model/attribute_keys.h"
 
 namespace faultline {
 namespace {
@@ -63,10 +64,38 @@ std::vector<std::string> codes_in(std::span<const Event> job_events, std::span<c
   return {codes.begin(), codes.end()};
 }
 
+// A rank whose log was read only in part, and that shows nothing in that part, is one whose log is missing.
+std::vector<ProcessId> discount_silence_of_cut_logs(Job& job) {
+  std::vector<ProcessId> cut;
+  for (ProcessId id = 0; id < job.processes.size(); ++id) {
+    Process& process = job.processes[id];
+    if (!process.is_worker() || process.attribute(attribute::kReadInPart) == nullptr) continue;
+    cut.push_back(id);
+    if (!process.fault && process.waiting.empty() && !process.had_to_be_killed) process.has_log = false;
+  }
+  return cut;
+}
+
+void admit_cut_logs(const Job& job, const std::vector<ProcessId>& cut, Judgement& judgement) {
+  const Text who = describe(job.places_of(cut));
+  judgement.missing.push_back({say("the rest of the logs of {}", "{} 的其余日志", who), job.places_of(cut)});
+  Verdict& verdict = judgement.verdict;
+  if (judgement.own_fault != nullptr && verdict.confidence == Confidence::kHigh) return;
+  const auto is_plain_victim = [&](ProcessId id) {
+    return !job.processes[id].waiting.empty() && !std::ranges::binary_search(judgement.blamed, id);
+  };
+  const bool holds = verdict.category == Category::kRemote || verdict.outcome != Outcome::kFailed ||
+                     std::ranges::all_of(cut, is_plain_victim);
+  verdict.confidence = std::min(verdict.confidence, holds ? Confidence::kMedium : Confidence::kLow);
+  verdict.certainty = say("the logs of {} were read only in part, and the cause may be in the rest",
+                          "{} 的日志只读到了一部分，根因可能在其余部分里", who);
+}
+
 Report judge_run(const Run& run, const Digest& node_facts, const Knowledge& knowledge) {
   Job job = identify(run.facts);
   const Meanings meanings(knowledge);
   const std::vector<Claim> claims = settle_states(job, meanings);
+  const std::vector<ProcessId> cut = discount_silence_of_cut_logs(job);
   const WaitMap waits = map_waits(job, claims);
   const Case c{job, claims, waits, meanings};
   Judgement judgement = judge(c);
@@ -74,6 +103,7 @@ Report judge_run(const Run& run, const Digest& node_facts, const Knowledge& know
   judgement.verdict.picture = std::make_shared<const RunPicture>(picture_of(c, judgement));
   if (judgement.missing.empty() && judgement.verdict.outcome == Outcome::kFailed)
     judgement.missing = ranks_without_logs(job);
+  if (!cut.empty()) admit_cut_logs(job, cut, judgement);
   return {.verdict = std::move(judgement.verdict),
           .codes = codes_in(run.facts.events, node_facts.events, judgement.outside_job, knowledge),
           .findings = std::move(findings),
@@ -117,11 +147,11 @@ void note_other_rules(const Digest& digest, const Knowledge& knowledge, Coverage
 // A restart that cured the job, or a second job beside it, must not go unmentioned.
 void mention_other_runs(const std::vector<Run>& runs, std::size_t chosen, Report& report) {
   const Run& run = runs[chosen];
-  std::size_t failed_before = 0;
+  int failed_before = run.attempt;  // those that were not kept all failed
   std::set<std::string_view> other_jobs;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     if (runs[i].job != run.job) other_jobs.insert(runs[i].job);
-    failed_before += runs[i].job == run.job && i < chosen && report.jobs[i].verdict.outcome == Outcome::kFailed;
+    failed_before -= runs[i].job == run.job && i < chosen && report.jobs[i].verdict.outcome != Outcome::kFailed;
   }
   Text& summary = report.verdict.summary;
   if (failed_before > 0) {
@@ -143,13 +173,13 @@ Result<Report> analyse(Digest& digest, const Knowledge& knowledge, const Analysi
   const std::vector<Run> runs = split_runs(digest);
   std::vector<JobVerdict> jobs;
   Report lead;
-  int last_attempt = 0;
+  std::vector<int> attempts;
   for (const Run& run : runs) {
     Report judged = judge_run(run, digest, knowledge);
     if (run.is_last) add_evidence(runs, &run, judged);
     judged.leading_job = jobs.size();
     jobs.push_back({run.job, run.attempt, judged.verdict});
-    last_attempt = std::max(last_attempt, run.attempt);
+    attempts.push_back(run.attempt);
     const bool is_wanted = options.attempt ? run.attempt == *options.attempt : run.is_last;
     if (is_wanted && (!lead.leading_job || badness_of(judged.verdict) >= badness_of(lead.verdict)))
       lead = std::move(judged);
@@ -158,7 +188,7 @@ Result<Report> analyse(Digest& digest, const Knowledge& knowledge, const Analysi
     return fail({.where = "--attempt",
                  .what = fmt::format("there is no attempt {}", *options.attempt),
                  .why = runs.empty() ? "the input holds no job"
-                                     : fmt::format("the input holds attempts 0 to {}", last_attempt)});
+                                     : "the attempts that were kept are " + format_ranges(attempts)});
   }
   if (lead.leading_job) {
     yield_to_nodes(lead, digest, knowledge);

@@ -7,14 +7,17 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/strings.h"
 #include "diagnose/analysis/sites.h"
 #include "diagnose/analysis/timeline.h"
+#include "model/attribute_keys.h"
 
 namespace faultline::analysis {
 namespace {
 
 // Further apart than any two clocks of one cluster, time zones included.
 constexpr Duration kSameRunWithin = 26 * kHour;
+constexpr int kMostAttempts = 100'000'000;  // a digest may claim any number
 
 // Stretches that are taken to be one run, with what they claim about it.
 struct Cluster {
@@ -175,6 +178,18 @@ void distribute(Digest& digest, const Stretches& stretches, const std::vector<Ru
   });
 }
 
+void number_attempts(std::vector<Run>& runs) {
+  int next = 0;
+  for (Run& run : runs) {
+    run.attempt = next;
+    for (const Attribute& one : run.facts.attributes) {
+      if (one.key == attribute::kAttemptNumber)
+        run.attempt = std::max(run.attempt, std::min(to_int(one.value).value_or(0), kMostAttempts));
+    }
+    next = run.is_last ? 0 : run.attempt + 1;
+  }
+}
+
 }  // namespace
 
 std::vector<Run> split_runs(Digest& digest) {
@@ -214,14 +229,14 @@ std::vector<Run> split_runs(Digest& digest) {
   auto name = names.begin();
   for (const auto& [job, attempts] : attempts_by_job) {
     for (const std::size_t& attempt : attempts) {
-      Run& run =
-          runs.emplace_back(Run{*name, static_cast<int>(&attempt - attempts.data()), attempt == attempts.back()});
+      Run& run = runs.emplace_back(Run{.job = *name, .is_last = attempt == attempts.back()});
       for (const std::size_t i : clusters[attempt].stretches) run_of_stretch[i] = &run;
       if (clusters[attempt].stretches.size() > largest.first) largest = {clusters[attempt].stretches.size(), &run};
     }
     ++name;
   }
   distribute(digest, cut, run_of_stretch, largest.second);
+  number_attempts(runs);
   return runs;
 }
 

@@ -1,5 +1,6 @@
 #include "read/bytes/damage.h"
 
+#include <algorithm>
 #include <array>
 
 namespace faultline {
@@ -31,6 +32,10 @@ Text skip_reason(const Error& error) {
     return error.why.empty() ? what : say("{} ({})", "{}（{}）", what, error.why);
   }
   return verbatim(reason(error));
+}
+
+bool is_damage(const Text& reason) {
+  return std::ranges::any_of(kWordings, [&](const Wording& wording) { return reason.en.starts_with(wording.en); });
 }
 
 Text errno_reason() { return skip_reason(error_of(Damage::kUnreadable, fail_with_errno({}, {}).value().why)); }

@@ -15,6 +15,9 @@ enum class Damage { kUnreadable, kCutShort, kCorrupt, kExpandsTooMuch };
 // The error for the list of what was skipped; translated if error_of() made it.
 [[nodiscard]] Text skip_reason(const Error& error);
 
+// Whether skip_reason() gave this for one of these ways, so that bytes are lost and not just passed over.
+[[nodiscard]] bool is_damage(const Text& reason);
+
 // The reason for a call that has just failed and set errno.
 [[nodiscard]] Text errno_reason();
 

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <utility>
 
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "model/read_in_part.h"
 #include "read/bytes/damage.h"
 #include "read/bytes/line_blocks.h"
 #include "read/digest/checksum.h"
@@ -39,7 +41,7 @@ constexpr std::array<Wording, 5> kWordings = {{
 
 class Reader {
  public:
-  Reader(const std::string& path, Digest& digest) : path_(path), digest_(digest) {}
+  Reader(const std::string& path, Digest& all) : path_(path), all_(all) {}
 
   void read_line(std::string_view line) {
     ++line_number_;
@@ -63,11 +65,12 @@ class Reader {
       read_record(kind, json);
     }
     if (json.failed() && bad_lines_++ == 0) first_bad_line_ = line_number_;
+    lacks_records_ |= json.failed() && state_ == State::kInside;
     checksum_ = add_to_checksum(checksum_, line);
   }
 
   Result<void> finish() {
-    if (state_ == State::kInside) note(Trouble::kCutShort, fmt::format("it ends at line {}", line_number_));
+    end_digest("it ends");
     if (bad_lines_ > 0) note(Trouble::kDamaged, fmt::format("{} bad, from line {}", bad_lines_, first_bad_line_));
     if (!trouble_) return {};
     const Wording& wording = kWordings[static_cast<std::size_t>(*trouble_)];
@@ -84,6 +87,12 @@ class Reader {
     detail_ = std::move(detail);
   }
 
+  void end_digest(std::string_view how) {
+    if (state_ == State::kInside) note(Trouble::kCutShort, fmt::format("{} at line {}", how, line_number_));
+    if (std::exchange(lacks_records_, false) || state_ == State::kInside) mark_read_in_part(digest_);
+    append(all_, std::exchange(digest_, {}));
+  }
+
   static bool closes(JsonCursor& json) {
     json.expect('}');
     if (!json.at_end()) json.fail();
@@ -91,7 +100,7 @@ class Reader {
   }
 
   void read_header(JsonCursor& json) {
-    if (state_ == State::kInside) note(Trouble::kCutShort, fmt::format("another starts at line {}", line_number_));
+    end_digest("another starts");
     const std::string_view schema = json.string();
     if (json.failed()) return;
     if (to_int(after(schema, kDigestSchemaPrefix)) != kDigestVersion) {
@@ -172,7 +181,9 @@ class Reader {
   }
 
   const std::string& path_;
-  Digest& digest_;
+  Digest& all_;
+  Digest digest_;  // the latest of those that were joined
+  bool lacks_records_ = false;
   State state_ = State::kBetween;
   QuotedFiles files_;
   StringPool pool_;  // a line is quoted by several facts, and as the neighbour of several more

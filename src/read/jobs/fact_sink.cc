@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "model/attribute_keys.h"
 #include "read/bytes/encoding.h"
 
 namespace faultline {
@@ -181,6 +182,17 @@ void FactSink::add_attribute(const LogLine& line, std::string_view key, std::str
 
 Digest FactSink::finish() && {
   count_steps_after_events();
+  const std::int64_t left_out = attempt_ + 1 - std::ssize(attempts_);
+  if (left_out > 0) {
+    Digest& after_gap = attempts_[1];
+    if (const auto exit = std::ranges::find(after_gap.lives, Change::kExited, &Life::change);
+        exit != after_gap.lives.end()) {
+      after_gap.attributes.push_back({.who = exit->who,
+                                      .quote = exit->quote,
+                                      .key = attribute::kAttemptNumber,
+                                      .value = std::to_string(left_out + 1)});
+    }
+  }
   Digest all;
   for (Digest& attempt : attempts_) append(all, std::move(attempt));
   const SharedString file = file_;
@@ -193,8 +205,7 @@ Digest FactSink::finish() && {
          "另有 {} 行没有规则认识的错误，因种类过多，已读取但未保留");
   report(facts_turned_away_, "{} more lines were read but not kept, as their writers had already filled their share",
          "另有 {} 行因其进程的配额已满，已读取但未保留");
-  report(attempt_ + 1 - static_cast<std::int64_t>(attempts_.size()),
-         "{} attempts between the first and the latest ones were read but not kept",
+  report(left_out, "{} attempts between the first and the latest ones were read but not kept",
          "首次运行与最近几次运行之间的 {} 次运行已读取但未保留");
   return all;
 }
