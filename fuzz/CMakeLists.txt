@@ -16,8 +16,8 @@ faultline_program(document_fuzz SOURCES document_fuzz.cc USES base model read_by
 faultline_program(fabric_fuzz SOURCES fabric_fuzz.cc USES base fabric model read_bytes)
 faultline_program(log_fuzz
   SOURCES log_fuzz.cc
-  USES base diagnose diagnose_analysis knowledge knowledge_files model read read_bytes read_digest read_jobs read_lines
-       report report_html)
+  USES base diagnose diagnose_analysis diagnose_runs knowledge knowledge_files model read read_bytes read_digest
+       read_jobs read_lines report report_html)
 faultline_program(metrics_fuzz SOURCES metrics_fuzz.cc USES base diagnose_performance model read_bytes read_metrics)
 faultline_program(node_state_fuzz SOURCES node_state_fuzz.cc USES base model read_bytes read_jobs read_lines read_nodes)
 faultline_program(pickle_fuzz SOURCES pickle_fuzz.cc USES base read_bytes)

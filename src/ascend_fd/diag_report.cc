@@ -7,12 +7,12 @@
 
 #include "ascend_fd/sections.h"
 #include "base/strings.h"
-#include "diagnose/analysis/identity.h"
 #include "diagnose/analysis/node_causes.h"
-#include "diagnose/analysis/runs.h"
-#include "diagnose/analysis/timeline.h"
 #include "diagnose/diagnose.h"
 #include "diagnose/nodes/settle.h"
+#include "diagnose/runs/runs.h"
+#include "diagnose/runs/timeline.h"
+#include "diagnose/situation/identity.h"
 #include "read/ascend_fd/cleaned.h"
 #include "read/nodes/serving.h"
 

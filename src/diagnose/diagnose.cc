@@ -7,7 +7,7 @@
 #include "diagnose/nodes/instance_links.h"
 #include "diagnose/nodes/settle.h"
 #include "diagnose/performance/add_to_report.h"
-#include "diagnose/series_of_run.h"
+#include "diagnose/runs/series_of_run.h"
 #include "fabric/job_fabric.h"
 #include "live/probe/join.h"
 #include "read/ascend_fd/cleaned.h"

@@ -25,6 +25,7 @@ struct Digest {
   std::vector<Event> events;
   std::vector<Life> lives;
   std::vector<Attribute> attributes;
+  std::vector<Tail> tails;
   std::vector<Series> series;
   std::vector<FabricDump> fabric_dumps;
   std::vector<Link> links;
@@ -42,6 +43,7 @@ void for_each_fact_list(Visit&& visit) {
   visit("event", &Digest::events);
   visit("life", &Digest::lives);
   visit("attribute", &Digest::attributes);
+  visit("tail", &Digest::tails);
   visit("series", &Digest::series);
   visit("fabric_dump", &Digest::fabric_dumps);
   visit("link", &Digest::links);

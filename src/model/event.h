@@ -14,6 +14,16 @@ namespace faultline {
 
 using Captures = std::map<std::string, std::string>;
 
+// What readers tell of an event through captures that no rule makes.
+namespace mark {
+inline constexpr const char* kRaised = "raised";    // it ends a traceback of the main thread; the value is its type
+inline constexpr const char* kHandled = "handled";  // that traceback starts inside the program, so something caught it
+inline constexpr const char* kInCode = "in_code";   // only a mistake in the program raises this type
+inline constexpr const char* kFatal = "fatal";      // no rule knows it, but its words say that the process ends here
+inline constexpr const char* kNode = "node";        // the machine at fault, which need not be the writer's
+inline constexpr const char* kEveryRank = "all";    // the launcher says that the other ranks printed the same
+}  // namespace mark
+
 // A rule, or an error that no rule knows, was raised or cleared here. Repeats are counted.
 struct Event {
   Who who;

@@ -72,7 +72,9 @@ struct Progress {
   Who who;
   Quote quote;
   std::optional<std::int64_t> step;
-  std::optional<std::int64_t> steps;  // in all, where the line says so
+  std::optional<std::int64_t> steps;      // in all, where the line says so and no further epoch is to come
+  bool is_bar = false;                    // bars also count loading and evaluating, so a full one is no finish
+  std::optional<Duration> longest_pause;  // between two of its writer's stamped steps so far, once there were a few
   std::string group;
   std::optional<std::int64_t> entered;
   std::optional<std::int64_t> finished;
@@ -132,6 +134,12 @@ struct Life {
   std::optional<int> status;
   std::optional<int> signal;
   bool launcher = false;  // it happened to the launcher, and so to all that the launcher ran
+};
+
+// The last line of a job's console log, known or not, with those before it.
+struct Tail {
+  Who who;
+  Quote quote;
 };
 
 }  // namespace faultline

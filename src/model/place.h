@@ -22,6 +22,8 @@ struct Quote {
   SharedString text;
   std::vector<SharedString> before;  // neighbouring lines, kept for errors
   std::vector<SharedString> after;
+  std::optional<int> zone;  // minutes east of UTC, where the stamp states it
+  int shift = 0;            // minutes by which `time` was moved from the stamp, to fit the order and zone of others
 
   bool operator==(const Quote&) const = default;
 };

@@ -86,6 +86,7 @@ struct JobVerdict {
   std::string name;
   int attempt = 0;
   Verdict verdict;
+  std::vector<std::string> files;
 };
 
 // Input that was not read, or not to its end.

@@ -1,1 +1,2 @@
-faultline_layer(diagnose_analysis USES base diagnose_blame diagnose_causes knowledge knowledge_files model)
+faultline_layer(diagnose_analysis
+  USES base diagnose_blame diagnose_causes diagnose_runs diagnose_situation knowledge knowledge_files model)

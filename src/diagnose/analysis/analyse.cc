@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "diagnose/analysis/identity.h"
 #include "diagnose/analysis/node_causes.h"
 #include "diagnose/analysis/picture.h"
-#include "diagnose/analysis/runs.h"
-#include "diagnose/analysis/timeline.h"
+#include "diagnose/runs/runs.h"
+#include "diagnose/runs/timeline.h"
+#include "diagnose/situation/identity.h"
 #include "model/attribute_keys.h"
 
 namespace faultline {

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "base/error.h"
-#include "diagnose/analysis/runs.h"
+#include "diagnose/runs/runs.h"
 #include "knowledge/knowledge.h"
 #include "model/digest.h"
 #include "model/report.h"

@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "diagnose/analysis/job.h"
-#include "diagnose/analysis/states.h"
-#include "diagnose/analysis/wait_map.h"
+#include "diagnose/situation/job.h"
+#include "diagnose/situation/states.h"
+#include "diagnose/situation/wait_map.h"
 
 namespace faultline::analysis {
 

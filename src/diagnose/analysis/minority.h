@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "diagnose/analysis/job.h"
+#include "diagnose/situation/job.h"
 
 namespace faultline::analysis {
 

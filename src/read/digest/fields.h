@@ -22,6 +22,7 @@ struct Bounds {
 inline constexpr Bounds kRank{0, kMaxRanks - 1};
 inline constexpr Bounds kGroupSize{0, kMaxRanks};
 inline constexpr Bounds kCount{0, std::int64_t{1} << 50U};
+inline constexpr Bounds kMinutes{-kDay / kMinute, kDay / kMinute};
 inline constexpr Bounds kTime{-8100 * 366 * kDay, 8100 * 366 * kDay};
 
 template <typename T>
@@ -49,6 +50,8 @@ constexpr void fields(Of<Quote>, auto& field) {
   field("text", &Quote::text);
   field("before", &Quote::before);
   field("after", &Quote::after);
+  field("zone", &Quote::zone, kMinutes);
+  field("shift", &Quote::shift, kMinutes);
 }
 
 constexpr void fields(Of<LinkEnd>, auto& field) {
@@ -123,6 +126,8 @@ constexpr void fields(Of<Progress>, auto& field) {
   field("quote", &Progress::quote);
   field("step", &Progress::step);
   field("steps", &Progress::steps);
+  field("is_bar", &Progress::is_bar);
+  field("longest_pause", &Progress::longest_pause, kTime);
   field("group", &Progress::group);
   field("entered", &Progress::entered);
   field("finished", &Progress::finished);
@@ -165,6 +170,11 @@ constexpr void fields(Of<Life>, auto& field) {
   field("status", &Life::status);
   field("signal", &Life::signal);
   field("launcher", &Life::launcher);
+}
+
+constexpr void fields(Of<Tail>, auto& field) {
+  field("who", &Tail::who);
+  field("quote", &Tail::quote);
 }
 
 constexpr void fields(Of<Attribute>, auto& field) {

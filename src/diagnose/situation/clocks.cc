@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "diagnose/analysis/identity.h"
+#include "diagnose/situation/identity.h"
 
 namespace faultline::analysis {
 namespace {

@@ -1,4 +1,4 @@
-#include "diagnose/analysis/states.h"
+#include "diagnose/situation/states.h"
 
 #include <algorithm>
 #include <csignal>

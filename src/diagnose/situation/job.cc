@@ -1,4 +1,4 @@
-#include "diagnose/analysis/job.h"
+#include "diagnose/situation/job.h"
 
 #include <algorithm>
 

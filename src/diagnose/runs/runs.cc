@@ -1,4 +1,4 @@
-#include "diagnose/analysis/runs.h"
+#include "diagnose/runs/runs.h"
 
 #include <algorithm>
 #include <map>
@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "diagnose/analysis/sites.h"
-#include "diagnose/analysis/timeline.h"
+#include "diagnose/runs/sites.h"
+#include "diagnose/runs/timeline.h"
 #include "model/attribute_keys.h"
 
 namespace faultline::analysis {

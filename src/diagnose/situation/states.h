@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "diagnose/analysis/job.h"
-#include "diagnose/analysis/peers.h"
+#include "diagnose/situation/job.h"
+#include "diagnose/situation/peers.h"
 #include "knowledge/knowledge.h"
 
 namespace faultline::analysis {

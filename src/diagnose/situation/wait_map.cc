@@ -1,4 +1,4 @@
-#include "diagnose/analysis/wait_map.h"
+#include "diagnose/situation/wait_map.h"
 
 #include <algorithm>
 #include <set>

@@ -2,8 +2,8 @@
 #include <set>
 
 #include "base/strings.h"
-#include "diagnose/analysis/identity.h"
-#include "diagnose/analysis/timeline.h"
+#include "diagnose/runs/timeline.h"
+#include "diagnose/situation/identity.h"
 #include "model/attribute_keys.h"
 
 namespace faultline::analysis {

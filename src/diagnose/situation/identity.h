@@ -2,7 +2,7 @@
 // steps below join those parts. identify() runs them in order.
 #pragma once
 
-#include "diagnose/analysis/job.h"
+#include "diagnose/situation/job.h"
 
 namespace faultline::analysis {
 

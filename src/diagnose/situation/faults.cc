@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "diagnose/analysis/states.h"
+#include "diagnose/situation/states.h"
 
 namespace faultline::analysis {
 namespace {

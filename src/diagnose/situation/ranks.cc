@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "diagnose/analysis/identity.h"
+#include "diagnose/situation/identity.h"
 
 namespace faultline::analysis {
 namespace {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "diagnose/analysis/job.h"
-#include "diagnose/analysis/peers.h"
+#include "diagnose/situation/job.h"
+#include "diagnose/situation/peers.h"
 
 namespace faultline::analysis {
 

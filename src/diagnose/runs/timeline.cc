@@ -1,4 +1,4 @@
-#include "diagnose/analysis/timeline.h"
+#include "diagnose/runs/timeline.h"
 
 #include <array>
 #include <map>

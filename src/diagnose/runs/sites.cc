@@ -1,12 +1,12 @@
-#include "diagnose/analysis/sites.h"
+#include "diagnose/runs/sites.h"
 
 #include <algorithm>
 #include <map>
 #include <unordered_map>
 #include <utility>
 
-#include "diagnose/analysis/restarts.h"
-#include "diagnose/analysis/timeline.h"
+#include "diagnose/runs/restarts.h"
+#include "diagnose/runs/timeline.h"
 #include "model/attribute_keys.h"
 
 namespace faultline::analysis {

@@ -1,4 +1,4 @@
-#include "diagnose/analysis/restarts.h"
+#include "diagnose/runs/restarts.h"
 
 #include <algorithm>
 

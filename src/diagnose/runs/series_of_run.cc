@@ -1,4 +1,4 @@
-#include "diagnose/series_of_run.h"
+#include "diagnose/runs/series_of_run.h"
 
 #include <algorithm>
 #include <iterator>

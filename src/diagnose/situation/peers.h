@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "diagnose/analysis/job.h"
+#include "diagnose/situation/job.h"
 
 namespace faultline::analysis {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "diagnose/analysis/runs.h"
+#include "diagnose/runs/runs.h"
 
 namespace faultline {
 

@@ -1,4 +1,4 @@
-#include "diagnose/analysis/peers.h"
+#include "diagnose/situation/peers.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "diagnose/analysis/identity.h"
+#include "diagnose/situation/identity.h"
 #include "model/attribute_keys.h"
 
 namespace faultline::analysis {

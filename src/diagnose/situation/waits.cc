@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "diagnose/analysis/states.h"
+#include "diagnose/situation/states.h"
 #include "model/attribute_keys.h"
 
 namespace faultline::analysis {

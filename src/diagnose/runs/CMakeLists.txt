@@ -1,0 +1,1 @@
+faultline_layer(diagnose_runs USES base model)

@@ -1,0 +1,1 @@
+faultline_layer(diagnose_situation USES base diagnose_blame diagnose_runs knowledge knowledge_files model)
