@@ -5,8 +5,11 @@
 
 namespace faultline {
 
-LineBlocks::LineBlocks(ByteSource& source, std::size_t capacity, std::size_t buffers)
-    : source_(source), capacity_(std::max<std::size_t>(capacity, 1)), buffers_(buffers) {}
+LineBlocks::LineBlocks(ByteSource& source, std::size_t capacity, std::size_t buffers, std::size_t kept_together)
+    : source_(source),
+      capacity_(std::max<std::size_t>(capacity, 1)),
+      kept_together_(kept_together),
+      buffers_(buffers) {}
 
 Result<std::string_view> LineBlocks::next() {
   std::unique_ptr<char[]>& fresh = buffers_[turn_++ % buffers_.size()];
@@ -33,15 +36,14 @@ void LineBlocks::fill() {
 }
 
 std::size_t LineBlocks::block_end() {
-  const auto end_of_last = [&](char mark) -> std::size_t {
-    const void* found = memrchr(buffer_, mark, filled_);
-    return found == nullptr ? 0 : static_cast<const char*>(found) - buffer_ + 1;
-  };
-  if (const std::size_t end = end_of_last('\n')) {
-    inside_cut_line_ = false;
-    return end;
+  for (const std::size_t searched : {filled_ - kept_together_, filled_}) {
+    for (const char mark : {'\n', '\r'}) {
+      const void* found = memrchr(buffer_, mark, searched);
+      if (found == nullptr) continue;
+      if (mark == '\n') inside_cut_line_ = false;
+      return static_cast<const char*>(found) - buffer_ + 1;
+    }
   }
-  if (const std::size_t end = end_of_last('\r')) return end;
   if (!inside_cut_line_) ++cut_lines_;
   inside_cut_line_ = true;
   return filled_;

@@ -32,6 +32,8 @@ struct DialectKind {
   std::vector<std::string_view> error_keywords;
   // In a CANN log, the routine lines of the runtime and the compilers are not searched for its keywords.
   bool only_from_hccl = false;
+  // It also gets the last lines of a console log, whatever they hold.
+  bool reads_last_lines = false;
   std::unique_ptr<Dialect> (*make)() = nullptr;
 };
 

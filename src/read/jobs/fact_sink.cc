@@ -33,7 +33,7 @@ std::string key_of(const std::vector<Peer>& peers) {
 
 std::string key_of(const Event& event) {
   std::string key = event.rule + (event.cleared ? "-" : "+");
-  for (const char* name : {"code", "key", "device", "bus_id", "pid", "rank", "template"}) {
+  for (const char* name : {"code", "key", "device", "bus_id", "pid", "rank", "template", mark::kNode, mark::kHandled}) {
     if (const auto found = event.captures.find(name); found != event.captures.end()) key += found->second;
     key += '\n';
   }

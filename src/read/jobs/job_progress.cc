@@ -1,6 +1,8 @@
 // What scripts and servers print while all is well: that they started, how far they are, and that they finished.
 // Every project words these in its own way, so this looks for shapes and not for exact messages.
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "base/strings.h"
 #include "model/attribute_keys.h"
@@ -36,14 +38,29 @@ struct Count {
   std::optional<std::int64_t> all;
 };
 
-// "450/1000" or "10/      20"
+// "450/1000", "10/      20" or "3 of 10"
 Count count_at(std::string_view text) {
   Count count{.done = consume_number(text)};
-  if (text = trim(text); consume(text, "/")) {
+  if (text = trim(text); consume(text, "/") || consume(text, "of ")) {
     text = trim(text);
     count.all = consume_number(text);
   }
   return count;
+}
+
+std::string_view after_any_word(std::string_view text, Names words) {
+  for (const std::string_view word : words) {
+    if (const std::string_view rest = after_word(text, word); !rest.empty()) return rest;
+  }
+  return {};
+}
+
+bool has_measurement(std::string_view text) {
+  for (std::size_t at = text.find('.', 1); at != std::string_view::npos && at + 1 < text.size();
+       at = text.find('.', at + 1)) {
+    if (is_digit(text[at - 1]) && is_digit(text[at + 1])) return true;
+  }
+  return false;
 }
 
 // A bar with another title belongs to loading, tokenising or evaluating, and its end is not the job's.
@@ -51,19 +68,45 @@ std::optional<Count> training_bar(std::string_view body) {
   const std::string title = lower(before(body, "%|"));
   const bool untitled = std::none_of(title.begin(), title.end(), is_letter);
   if (!untitled && !contains_any(title, {"epoch", "train", "step", "iter"})) return std::nullopt;
-  if (contains_any(title, {"generating", "token", "load", "map"})) return std::nullopt;
+  if (contains_any(title, {"generating", "token", "load", "map", "scan", "cach", "process", "extract"}))
+    return std::nullopt;
   return count_at(trim(after(after(body, "%|"), "|")));
 }
 
+bool is_no_step(std::string_view body) {
+  return contains_any(body, {"rror", "xception", "heckpoint", "valuat", "alidat", "ailed", "atal", "Namespace("});
+}
+
+// Shapes that one line is enough to tell.
 std::optional<Count> step_line(std::string_view body) {
   for (const std::string_view word : {"iteration", "step", "Step", "global_step", "Iteration"}) {
-    const Count count = count_at(after_word(body, word));
+    const std::string_view rest = after_word(body, word);
+    const Count count = count_at(rest);
     if (!count.done || (!count.all && !contains_any(body, {"loss", "Loss", "time"}))) continue;
-    return contains_any(body, {"rror", "xception", "heckpoint", "valuat", "alidat"}) ? std::nullopt
-                                                                                     : std::optional(count);
+    // "Step 2/3: loading the data" is a stage of a script.
+    const bool is_stage =
+        !has_measurement(rest) && !contains_any(rest, {"loss", "Loss"}) && std::ranges::count_if(rest, is_letter) > 6;
+    return is_no_step(body) || is_stage ? std::nullopt : std::optional(count);
   }
   const bool works = contains_any(body, {"{'loss': ", "\" 200 OK"}) || number_after(body, "generation throughput:") > 0;
   return works ? std::optional(Count{}) : std::nullopt;
+}
+
+// A counter with something measured, or alone on its line. Settings look the same, but do not count on.
+std::optional<Count> counter_line(std::string_view body) {
+  std::string_view rest = after_any_word(body, {"step", "Step", "STEP", "n_step", "iter", "Iter", "cur_iter",
+                                                "iteration", "Iteration", "batch", "Batch", "cycle", "Cycle"});
+  if (rest.empty()) {
+    rest = after_any_word(body, {"epoch", "Epoch", "EPOCH"});
+    // "Epoch: [3][100/500]"
+    if (const std::string_view inner = trim(after(rest.substr(0, 24), "][")); count_at(inner).all)
+      rest.remove_prefix(inner.data() - rest.data());
+  }
+  const bool is_alone = split_words(body.substr(0, 40)).size() == 2;
+  if (rest.empty() || (!has_measurement(rest) && !is_alone) || is_no_step(body)) return std::nullopt;
+  const bool prepares =
+      contains_any(lower(body), {"loading", "loaded", "download", "scan", "tokeniz", "saving", "config"});
+  return prepares ? std::nullopt : std::optional(count_at(rest));
 }
 
 bool says_finished(std::string_view body) {
@@ -78,13 +121,7 @@ class JobProgress final : public Dialect {
   bool read(LogLine& line, FactSink& sink) override {
     const std::string_view body = line.body;
     if (line.level.starts_with('E') || body.starts_with("    ")) return false;
-    if (const std::optional<Count> count = contains(body, "%|") ? training_bar(body) : step_line(body)) {
-      auto progress = stated_by<Progress>(line);
-      progress.step = count->done;
-      progress.steps = count->all;
-      sink.add(std::move(progress));
-      return true;
-    }
+    if (read_progress(line, sink)) return true;
     if (says_finished(body)) {
       sink.add(life_of(line, line.who, Change::kFinished));
       return true;
@@ -93,6 +130,51 @@ class JobProgress final : public Dialect {
   }
 
  private:
+  struct Pace {
+    std::optional<Time> latest;
+    std::optional<std::int64_t> step;
+    Duration longest_pause = 0;
+    int pauses = 0;
+  };
+
+  bool read_progress(const LogLine& line, FactSink& sink) {
+    const std::string_view body = line.body;
+    const bool is_bar = contains(body, "%|");
+    std::optional<Count> count = is_bar ? training_bar(body) : step_line(body);
+    const Count epoch = count_at(after_any_word(body, {"Epoch", "epoch", "EPOCH"}));
+    const bool is_last_epoch = epoch.all && epoch.done >= epoch.all;
+    // Some trainers name the epoch on a line of its own.
+    if (epoch.all && !is_bar) epochs_follow_ = !is_last_epoch;
+    if (!count && !is_bar && (count = counter_line(body))) {
+      const std::optional<std::int64_t> previous = std::exchange(counter_, count->done);
+      const bool has_loss = contains_any(body, {"loss", "Loss"}) && has_measurement(after(body, "oss"));
+      if (!has_loss && (!previous || previous >= count->done)) return false;
+    }
+    if (!count) return false;
+    auto progress = stated_by<Progress>(line);
+    progress.step = count->done;
+    if (epoch.done ? is_last_epoch : !epochs_follow_) progress.steps = count->all;
+    progress.is_bar = is_bar;
+    if (line.time) progress.longest_pause = longest_pause(progress, sink.attempt());
+    sink.add(std::move(progress));
+    return true;
+  }
+
+  std::optional<Duration> longest_pause(const Progress& progress, std::int64_t attempt) {
+    constexpr std::size_t kMostWriters = 1 << 16;
+    constexpr int kFewPauses = 3;
+    if (std::exchange(attempt_, attempt) != attempt || paces_.size() > kMostWriters) paces_.clear();
+    const Who& who = progress.who;
+    Pace& pace = paces_[who.rank.value_or(who.task.value_or(who.pid.value_or(-1)))];
+    const std::optional<Time> previous = std::exchange(pace.latest, progress.quote.time);
+    const bool is_new_step = std::exchange(pace.step, progress.step) != progress.step || !progress.step;
+    if (previous && previous <= pace.latest) {
+      pace.longest_pause = std::max(pace.longest_pause, *pace.latest - *previous);
+      pace.pauses = std::min(pace.pauses + int{is_new_step}, kFewPauses);
+    }
+    return pace.pauses == kFewPauses ? std::optional(pace.longest_pause) : std::nullopt;
+  }
+
   static bool read_introduction(LogLine& line, FactSink& sink) {
     const std::string_view body = line.body;
     if (contains(body, "rror")) return false;
@@ -110,6 +192,11 @@ class JobProgress final : public Dialect {
     sink.add(life_of(line, line.who, Change::kStarted));
     return true;
   }
+
+  std::map<int, Pace> paces_;
+  std::int64_t attempt_ = 0;
+  std::optional<std::int64_t> counter_;
+  bool epochs_follow_ = false;
 };
 
 }  // namespace
@@ -117,6 +204,9 @@ class JobProgress final : public Dialect {
 DialectKind job_progress() {
   return {.sources = {Source::kService},
           .keywords = {"teration",
+                       "Epoch",
+                       "epoch:",
+                       "iter ",
                        "step ",
                        "step:",
                        "step=",
@@ -142,6 +232,7 @@ DialectKind job_progress() {
                        ", pid ",
                        ", pid=",
                        ", pid:"},
+          .reads_last_lines = true,
           .make = make_dialect<JobProgress>};
 }
 

@@ -37,12 +37,11 @@ class Builder {
 
   // What the log reader itself looks for: tracebacks, and errors that no rule knows.
   void add_error_signs() {
-    for (const std::string_view sign :
-         {kTracebackKeyword, std::string_view("Exception ignored "), std::string_view("Exception in thread "),
-          std::string_view("- Logging error -")}) {
+    for (const std::string_view sign : kTracebackSigns) by_literal_[sign];
+    for (const char* sign : {"ERROR", "rror:", "FATAL", "CRITICAL", "Exception:", ".cpp:", "Fatal", "Assertion",
+                             "what():", "terminate called", "panicked at"}) {
       by_literal_[sign];
     }
-    for (const char* sign : {"ERROR", "rror:", "FATAL", "CRITICAL", "Exception:", ".cpp:"}) by_literal_[sign];
   }
 
   std::unique_ptr<Keywords> build(LiteralSet::Engine engine) {

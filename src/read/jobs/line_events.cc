@@ -5,6 +5,7 @@
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "read/bytes/encoding.h"
+#include "read/jobs/error_shapes.h"
 #include "read/jobs/fact_sink.h"
 #include "read/jobs/fields.h"
 
@@ -37,17 +38,18 @@ Event exception_event(const LogLine& line, const TracebackPart& part) {
   if (contains_any(part.type,
                    {"TypeError", "KeyError", "IndexError", "NameError", "AttributeError", "ZeroDivisionError",
                     "UnboundLocalError", "SyntaxError", "DecodeError", "NotImplementedError"})) {
-    event.captures["in_code"] = "yes";
+    event.captures[mark::kInCode] = "yes";
   }
+  if (part.has_traceback && !part.in_side_thread && !was_caught) event.captures[mark::kRaised] = part.type;
+  if (part.is_handled) event.captures[mark::kHandled] = "yes";
   if (!part.location.empty()) event.captures["message"] += " (" + capture_of(part.location) + ")";
   return event;
 }
 
-bool looks_like_error(const LogLine& line) {
-  const std::string_view body = line.body;
-  if (trim(body).size() < 8 || body[0] == ' ' || body[0] == '\t') return false;
-  if (!line.level.empty()) return (contains("EFC", line.level.substr(0, 1)) && line.level != "EVENT");
-  return contains_any(body.substr(0, 120), {"ERROR", "Error: ", "error: ", "FATAL", "Exception: "});
+// The run time's first line only names the type, and the next has the message.
+bool is_heading_of_next_line(const LogLine& line, const Surroundings& around) {
+  constexpr std::size_t kInterleaved = 8;
+  return contains(line.body, "terminate called after") && around && contains(around(kInterleaved), "what():");
 }
 
 std::string_view first_keyword(const Rule& rule, std::string_view text) {
@@ -86,7 +88,8 @@ std::vector<Event> events_of(const LogLine& line, Source source, const Traceback
   bool explained = false;
   for (Match& match : knowledge.match(line.text, level, candidate_rules, around)) {
     for (auto& [name, value] : match.captures) value = capture_of(value);
-    if (part.has_traceback && !part.in_side_thread) match.captures["raised"] = part.type;
+    if (part.has_traceback && !part.in_side_thread) match.captures[mark::kRaised] = part.type;
+    if (part.is_handled) match.captures[mark::kHandled] = "yes";
     explained |= !match.rule->meaning.imported;
     events.push_back({.who = line.who,
                       .quote = quote_of(line, first_keyword(*match.rule, line.text)),
@@ -98,10 +101,12 @@ std::vector<Event> events_of(const LogLine& line, Source source, const Traceback
   if (explained || understood) return events;
   if (part.kind == TracebackPart::Kind::kException) {
     events.push_back(exception_event(line, part));
-  } else if (events.empty() && (source == Source::kCann || source == Source::kService) && looks_like_error(line)) {
+  } else if (events.empty() && (source == Source::kCann || source == Source::kService) && looks_like_error(line) &&
+             !is_heading_of_next_line(line, around)) {
     events.push_back(stated_by<Event>(line));
     events.back().source = source;
     events.back().captures["template"] = template_of(line.body);
+    if (source == Source::kService && sounds_fatal(line)) events.back().captures[mark::kFatal] = "yes";
   }
   return events;
 }

@@ -25,6 +25,10 @@ constexpr std::size_t kNeighbours = 2;
 constexpr std::size_t kNeighbourBytes = 240;
 // How much of a file's start and end is searched for its first and last time.
 constexpr std::size_t kEdgeBytes = 4096;
+// How a job ended is in the last lines of its console log, so those are read whether or not they hold a keyword.
+constexpr std::size_t kLastLines = 40;
+constexpr std::size_t kLastLinesShare = 8;  // they are at most an eighth of a block
+constexpr std::size_t kLinesOfTail = 5;
 
 std::vector<SharedString> kept(const std::vector<std::string_view>& lines) {
   std::vector<SharedString> copies;
@@ -40,6 +44,17 @@ std::string surroundings(const Candidate& candidate, std::size_t lines) {
   return text;
 }
 
+// Where the last lines of `block` start.
+std::size_t start_of_last_lines(std::string_view block, std::size_t most_bytes) {
+  const Candidate end{.text = block.substr(block.size()), .block = block};
+  std::size_t start = block.size();
+  for (const std::string_view line : end.lines_before(kLastLines)) {
+    start = line.data() - block.data();
+    if (block.size() - start <= most_bytes) break;
+  }
+  return start;
+}
+
 class LogReader {
  public:
   LogReader(const Document& document, const KeywordIndex& index)
@@ -53,12 +68,17 @@ class LogReader {
 
   [[nodiscard]] Source source() const { return source_; }
 
-  void read_block(const SearchedBlock& searched) {
+  // `last_bytes` is 0 for any block but the last.
+  void read_block(const SearchedBlock& searched, std::size_t last_bytes) {
     const std::string_view block = searched.text();
     if (scanner_.line_number() == 1) note_first_time(block.substr(0, kEdgeBytes));
     keywords_ = searched.keywords();
-    scanner_.scan(block, searched.hits(), searched.newlines(),
-                  [this](const Candidate& candidate) { return visit(candidate); });
+    const std::size_t last_lines =
+        last_bytes > 0 && source_ == Source::kService ? start_of_last_lines(block, last_bytes) : block.size();
+    const auto visit_line = [&](const Candidate& candidate) {
+      return visit(candidate, candidate.text.data() >= block.data() + last_lines);
+    };
+    scanner_.scan(block, searched.hits(), searched.newlines(), visit_line, last_lines);
     tail_ = block.substr(block.size() - std::min(block.size(), kEdgeBytes));
   }
 
@@ -67,6 +87,7 @@ class LogReader {
       if (dialect) dialect->finish(sink_);
     }
     note_last_time();
+    if (last_line_) sink_.unbounded().tails.push_back(*std::move(last_line_));
     Digest digest = std::move(sink_).finish();
     apply_hints(digest);
     if (ranks_refused_ > 0) {
@@ -117,11 +138,45 @@ class LogReader {
     }
   }
 
-  bool visit(const Candidate& candidate) {
+  // How long a job had been silent when it was stopped shows whether it hung.
+  void note_time_before_stop(const Candidate& stop) {
+    constexpr std::size_t kLinesSearched = 30;
+    const bool repeats = last_stop_ > 0 && stop.number - last_stop_ <= std::int64_t{kLinesSearched};
+    last_stop_ = stop.number;
+    if (repeats) return;
+    std::vector<std::string_view> lines = stop.lines_before(kLinesSearched);
+    for (std::size_t i = lines.size(); i-- > 0;) {
+      if (contains_any(lines[i], {"slurmstepd", "srun:", "] error: ", "/elastic/"})) continue;
+      const LogLine line = take_line(lines[i], stop.number - std::count(lines[i].data(), stop.text.data(), '\n'));
+      if (line.time && line.header != Header::kKernel) return sink_.add(life_of(line, line.who, Change::kActive));
+      if (contains(line.body, "%|")) return;  // it worked on, and no stamp says for how long
+    }
+  }
+
+  void note_last_line(const LogLine& line, const Candidate& candidate) {
+    if (trim(line.body).empty() && (last_line_ || trim(line.text).empty())) return;
+    last_line_ = stated_by<Tail>(line);
+    last_line_->quote.time = latest_time_;
+    last_line_->quote.before = kept(candidate.lines_before(kLinesOfTail));
+  }
+
+  void mark_unhandled(const std::vector<std::int64_t>& lines) {
+    constexpr std::ptrdiff_t kMostSearched = 1024;
+    std::vector<Event>& events = sink_.unbounded().events;
+    for (auto event = events.end() - std::min(std::ssize(events), kMostSearched); event != events.end(); ++event) {
+      if (std::ranges::binary_search(lines, event->last ? event->last->line : event->quote.line))
+        event->captures.erase(mark::kHandled);
+    }
+  }
+
+  bool visit(const Candidate& candidate, bool is_near_end) {
     for (std::string_view rest = candidate.text; !rest.empty();) {
       LogLine line = take_line(rest, candidate.number);
       if (line.text.empty()) break;
+      line.is_near_end = is_near_end;
       if (!index_.knowledge().is_muted(line.text)) read_line(line, candidate);
+      if (line.time && line.header != Header::kKernel) latest_time_ = line.time;
+      if (is_near_end) note_last_line(line, candidate);
     }
     return tracebacks_.wants_next_line() || std::any_of(dialects_.begin(), dialects_.end(),
                                                         [](const auto& one) { return one && one->wants_next_line(); });
@@ -139,9 +194,10 @@ class LogReader {
     bool understood = false;
     auto woken = woken_.dialects.begin();
     for (std::size_t i = 0; i < dialects_.size(); ++i) {
-      const bool is_woken = woken != woken_.dialects.end() && *woken == i;
+      const bool has_keyword = woken != woken_.dialects.end() && *woken == i;
+      const bool is_woken = has_keyword || (line.is_near_end && index_.dialects()[i].reads_last_lines);
       if (is_woken && !dialects_[i]) dialects_[i] = index_.dialects()[i].make();
-      if (is_woken) ++woken;
+      if (has_keyword) ++woken;
       if (is_woken || (dialects_[i] && dialects_[i]->wants_next_line())) understood |= dialects_[i]->read(line, sink_);
     }
     return understood;
@@ -153,6 +209,7 @@ class LogReader {
     if (source == Source::kService) {
       part = tracebacks_.read(line);
       if (part.kind == TracebackPart::Kind::kFrame) return;
+      if (!part.led_here.empty()) mark_unhandled(part.led_here);
       cann_blocks_.attribute(line, candidate);
     }
     if (line.body.starts_with("[rank") && number_after(line.body, "[rank") >= kMaxRanks) ++ranks_refused_;
@@ -168,6 +225,9 @@ class LogReader {
     for (Event& event : events_of(line, source, part, understood, woken_.rules, index_.knowledge(), around)) {
       // People paste the kernel's lines among the job's.
       if (line.header == Header::kKernel && is_job_log()) event.source = Source::kHost;
+      const Meaning* meaning = index_.knowledge().unfilled_meaning(event.rule, event.captures);
+      if (source == Source::kService && meaning != nullptr && meaning->category == Category::kScheduler)
+        note_time_before_stop(candidate);
       Event* first = sink_.add(std::move(event));
       if (first == nullptr || events_with_neighbours_++ >= kMostWithNeighbours) continue;
       first->quote.before = kept(candidate.lines_before(kNeighbours));
@@ -214,6 +274,9 @@ class LogReader {
   std::optional<int> first_cann_pid_;
   std::set<int> ranks_seen_;
   std::string tail_;
+  std::optional<Tail> last_line_;
+  std::optional<Time> latest_time_;
+  std::int64_t last_stop_ = 0;
   int events_with_neighbours_ = 0;
   std::int64_t ranks_refused_ = 0;
 };
@@ -223,13 +286,20 @@ class LogReader {
 Digest read_log(Document& document, const KeywordIndex& index, LogOptions options) {
   LogReader reader(document, index);
   const std::size_t slots = options.threads > 1 ? 2 * options.threads : 1;
-  LineBlocks blocks(*document.bytes, options.block_bytes, slots);
+  const std::size_t last_bytes = reader.source() == Source::kService ? options.block_bytes / kLastLinesShare : 0;
+  LineBlocks blocks(*document.bytes, options.block_bytes, slots, last_bytes);
+  std::vector<std::size_t> last_bytes_of(slots);
   std::vector<std::string_view> raw(slots);
   std::vector<SearchedBlock> searched(slots, SearchedBlock(index, reader.source(), BlockCleaner(document.head)));
   run_in_order({.slots = slots,
-                .take = [&](std::size_t slot) { return !(raw[slot] = blocks.next().value_or("")).empty(); },
+                .take =
+                    [&](std::size_t slot) {
+                      raw[slot] = blocks.next().value_or("");
+                      last_bytes_of[slot] = blocks.has_ended() ? last_bytes : 0;
+                      return !raw[slot].empty();
+                    },
                 .work = [&](std::size_t slot) { searched[slot].search(raw[slot]); },
-                .finish = [&](std::size_t slot) { reader.read_block(searched[slot]); }},
+                .finish = [&](std::size_t slot) { reader.read_block(searched[slot], last_bytes_of[slot]); }},
                options.threads);
   Digest digest = std::move(reader).finish();
   if (blocks.cut_lines() > 0) {

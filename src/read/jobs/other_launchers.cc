@@ -15,6 +15,7 @@ class OtherLaunchers final : public Dialect {
   bool read(LogLine& line, FactSink& sink) override {
     const std::string_view body = line.body;
     if (contains(body, "srun: error: ")) return read_srun(line, sink);
+    if (contains(body, " sent help message ")) return read_repeats(body, sink);
     if (contains(body, " CANCELLED AT ")) {
       std::string_view stamp = after(body, " CANCELLED AT ");
       line.time = consume_time(stamp);
@@ -47,6 +48,18 @@ class OtherLaunchers final : public Dialect {
   }
 
  private:
+  // Open MPI prints a message once, and then "[n1:77] 255 more processes have sent help message help-mpi-api.txt /
+  // ...".
+  static bool read_repeats(std::string_view body, FactSink& sink) {
+    const std::optional<int> others = rank_after(body, "] ");
+    if (!others || !contains_any(body, {"mpi-abort", "mpi_errors_are_fatal", "startup:internal-failure"})) return false;
+    for (Event& event : sink.unbounded().events) {
+      if (event.rule.starts_with("mpi.") || event.captures.contains(mark::kFatal))
+        event.captures[mark::kEveryRank] = std::to_string(*others);
+    }
+    return true;
+  }
+
   // "srun: error: node7: tasks 0-3,5: Exited with exit code 1"
   bool read_srun(LogLine& line, FactSink& sink) const {
     const std::string_view rest = after(line.body, "srun: error: ");
@@ -80,7 +93,7 @@ class OtherLaunchers final : public Dialect {
 
 DialectKind other_launchers() {
   return {.sources = {Source::kService},
-          .keywords = {"srun: error: ", " CANCELLED AT ", "noticed that process rank ",
+          .keywords = {"srun: error: ", " sent help message ", " CANCELLED AT ", "noticed that process rank ",
                        "exits with return code = ", "Terminating process ", "ProcessExitedException: process "},
           .make = make_dialect<OtherLaunchers>};
 }

@@ -1,6 +1,7 @@
 #include "read/jobs/tracebacks.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/strings.h"
 #include "read/jobs/fields.h"
@@ -36,6 +37,28 @@ std::string_view exception_within(std::string_view text) {
   return {};
 }
 
+// Where a process begins, or where its framework catches everything only to log it and exit.
+bool is_outermost_frame(std::string_view frame) {
+  const std::string_view function = trim(after(after(frame, ", line "), ", in "));
+  return contains_any(frame, {"runpy", "/multiprocessing/", "concurrent/futures/process", "/ray/", "/hydra/"}) ||
+         std::ranges::count(Names{"", "<module>", "_worker_loop", "run_engine_core", "worker_main", "worker_busy_loop",
+                                  "run_mp_engine", "run_scheduler_process", "run_data_parallel_controller_process",
+                                  "run_detokenizer_process"},
+                            function) > 0;
+}
+
+// Removes "  | " or "  + " from a line of an exception group; a rule between its members becomes empty.
+bool take_margin(std::string_view& body) {
+  std::string_view rest = trim(body);
+  if (rest.starts_with("+-")) {
+    rest = rest.substr(rest.size());
+  } else if (!consume(rest, "| ") && !consume(rest, "+ ") && !consume(rest, "|")) {
+    return false;
+  }
+  body = rest;
+  return true;
+}
+
 Who writer_of(const LogLine& line) {
   Who who = line.who;
   who.device.reset();
@@ -51,14 +74,44 @@ TracebackPart Tracebacks::close(std::map<Who, Open>::iterator entry, std::string
                      .location = entry->second.location,
                      .has_traceback = true,
                      .in_side_thread = entry->second.in_side_thread};
+  const Open& open = entry->second;
+  part.is_handled = open.frames > 0 && !open.is_outermost;
+  constexpr std::size_t kLongestChain = 256;
+  if (chains_.size() > kMostOpen) chains_.clear();
+  std::vector<std::int64_t>& chain = chains_[entry->first].lines;
+  if (!part.is_handled) part.led_here = std::exchange(chain, {});
+  if (part.is_handled && chain.size() < kLongestChain) chain.push_back(open.last_line);
   // Ray goes on with the frames and the exception of the task, under no heading of their own.
-  if (part.type != "RayTaskError" && --entry->second.depth == 0) open_.erase(entry);
+  if (part.type != "RayTaskError" && !open.is_group && --entry->second.depth == 0) open_.erase(entry);
   return part;
 }
 
-TracebackPart Tracebacks::read(const LogLine& line) {
-  const std::string_view body = line.body;
+TracebackPart Tracebacks::begin(const LogLine& line, const Who& writer) {
+  Open& open = open_[writer];
+  if (const auto chain = chains_.find(writer); chain != chains_.end()) {
+    if (chain->second.links == 0 && open.depth == 0) chain->second.lines.clear();
+    chain->second.links = std::max(chain->second.links - 1, 0);
+  }
+  open = {.depth = open.depth + 1,
+          .in_side_thread = side_thread_announced_.erase(writer) > 0,
+          .last_line = line.number,
+          .is_outermost = open.is_outermost,
+          .is_group = open.is_group || contains(line.body, "+ Exception Group ")};
+  // A message may wrap another process's traceback: "RuntimeError: Caught KeyError ... Traceback".
+  const bool is_heading = trim(line.body).size() < 2 * kTracebackKeyword.size();
+  return {.kind = is_heading ? TracebackPart::Kind::kFrame : TracebackPart::Kind::kNone};
+}
+
+TracebackPart Tracebacks::read(LogLine& line) {
   const Who writer = writer_of(line);
+  if (const auto group = open_.find(writer); group != open_.end() && group->second.is_group) {
+    if (!take_margin(line.body)) {
+      open_.erase(group);
+    } else if (line.body.empty() || contains_any(line.body, {" sub-exception", kTracebackKeyword})) {
+      return {.kind = TracebackPart::Kind::kFrame};
+    }
+  }
+  const std::string_view body = line.body;
   if (line.number % 256 == 0 || open_.size() > kMostOpen) {
     std::erase_if(open_, [&](const auto& entry) { return line.number - entry.second.last_line > kLongestSilence; });
   }
@@ -68,13 +121,10 @@ TracebackPart Tracebacks::read(const LogLine& line) {
     side_thread_announced_[writer] = line.number;
     return {.kind = TracebackPart::Kind::kFrame};
   }
-  if (contains(body, kTracebackKeyword)) {
-    Open& open = open_[writer];
-    open = {
-        .depth = open.depth + 1, .in_side_thread = side_thread_announced_.erase(writer) > 0, .last_line = line.number};
-    // A message may wrap another process's traceback: "RuntimeError: Caught KeyError ... Traceback".
-    return {.kind = trim(body).size() < 2 * kTracebackKeyword.size() ? TracebackPart::Kind::kFrame
-                                                                     : TracebackPart::Kind::kNone};
+  if (contains(body, kTracebackKeyword)) return begin(line, writer);
+  if (body.starts_with("During handling of the above") || body.starts_with("The above exception was")) {
+    if (const auto chain = chains_.find(writer); chain != chains_.end()) ++chain->second.links;
+    return {.kind = TracebackPart::Kind::kFrame};
   }
 
   auto entry = open_.find(writer);
@@ -96,7 +146,11 @@ TracebackPart Tracebacks::read(const LogLine& line) {
     if (!file.empty() && (open.location.empty() || !contains_any(file, {"-packages/", "/lib/python", "<frozen"}))) {
       open.location = fmt::format("{}:{}", base_name(file), number_after(body, ", line ").value_or(0));
     }
-    if (!file.empty()) open.strangers = 0;
+    if (!file.empty()) {
+      open.strangers = 0;
+      // Where writers share an entry, any frame may be the first of one of them.
+      if (open.frames++ == 0 || open.depth > 1) open.is_outermost |= is_outermost_frame(body);
+    }
     if (open.strangers == 0) return {.kind = TracebackPart::Kind::kFrame};
   }
   const bool has_lower_case = std::ranges::any_of(name, [](char c) { return c >= 'a' && c <= 'z'; });

@@ -34,16 +34,17 @@ std::vector<std::string_view> Candidate::lines_after(std::size_t count) const {
   return lines;
 }
 
-void LineScanner::scan(std::string_view block, std::span<const Hit> hits, std::int64_t newlines, const Visit& visit) {
+void LineScanner::scan(std::string_view block, std::span<const Hit> hits, std::int64_t newlines, const Visit& visit,
+                       std::size_t all_from) {
   const std::int64_t first_number = number_;
   auto hit = hits.begin();
   std::size_t counted = 0;   // line ends before this are in number_
   std::size_t next = 0;      // where the next unvisited line starts
   std::size_t line_end = 0;  // the next '\n'; kept, since one line may hold a million progress bars
-  while (next < block.size() && (following_ || hit != hits.end())) {
+  while (next < block.size() && (following_ || hit != hits.end() || all_from < block.size())) {
     std::size_t start = next;
     if (!following_) {
-      start = std::max<std::size_t>(hit->end - 1, next);
+      start = std::max(std::min<std::size_t>(hit == hits.end() ? all_from : hit->end - 1, all_from), next);
       while (start > next && !is_line_end(block[start - 1])) --start;
     }
     if (line_end <= start) line_end = std::min(block.find('\n', start), block.size());

@@ -29,8 +29,10 @@ class LineScanner {
   // `visit` answers whether it wants the next line too, whatever that holds.
   using Visit = std::function<bool(const Candidate&)>;
 
-  // `hits` are the keywords found in the block, ascending, and `newlines` is how many '\n' it has.
-  void scan(std::string_view block, std::span<const Hit> hits, std::int64_t newlines, const Visit& visit);
+  // `hits` are the keywords found in the block, ascending, and `newlines` is how many '\n' it has. From the
+  // line that starts at `all_from`, every line is visited.
+  void scan(std::string_view block, std::span<const Hit> hits, std::int64_t newlines, const Visit& visit,
+            std::size_t all_from = std::string_view::npos);
 
   // Of the line that the next block starts in.
   [[nodiscard]] std::int64_t line_number() const { return number_; }

@@ -31,6 +31,7 @@ struct LogLine {
   std::string_view module;  // of a CANN line
   int thread = 0;           // of a CANN or NCCL line
   std::int64_t number = 0;
+  bool is_near_end = false;  // among the last lines of a console log, which are all read
 };
 
 // Reads the first record of `text` and removes it. A physical line holds several where a progress bar or another
