@@ -53,7 +53,10 @@ template <typename D>
 [[nodiscard]] DialectKind plain_waits();
 [[nodiscard]] DialectKind torchrun();
 [[nodiscard]] DialectKind other_launchers();
+[[nodiscard]] DialectKind exit_reports();
+[[nodiscard]] DialectKind named_peers();
 [[nodiscard]] DialectKind job_progress();
+[[nodiscard]] DialectKind finishes();
 
 // All of those.
 [[nodiscard]] std::vector<DialectKind> job_dialects();

@@ -12,7 +12,7 @@ const Pattern kAnnouncesEnd(
     R"((?:^|[:\]>*#!|=] *)(?:F(?:ATAL|atal)(?: (?:ERROR|[Ee]rror|CALLED|[Ee]xception))?(?: *[:!\]*]| in | at | FROM |$))"
     R"(|fatal (?:error|exception)\b|ERROR STOP|Error termination|(?:panic|PANIC|SEVERE|severe \(\d+\)) ?:)"
     R"(|A(?:BORT|bort)(?:ING|ing|ED|ed)?(?: *[:!(\]]|\.*$| (?:due|because|with|on|at|by|the|job|run|execution)\b))"
-    R"(|terminate called |what\(\): |Check failed: |[Uu]n(?:handled|caught) [Ee]xception|Exception in thread "main"))"
+    R"(|terminate called |what\(\): |Check failed: |[Uu]n(?:handled|caught) [Ee]xception))"
     R"(|Assertion .*failed|(?i:assert(?:ion)? fail(?:ed|ure))|\(core dumped\)|thread '.*' .*panicked at)"
     R"(|[Ee]xit(?:ed|ing|s) with (?:a )?(?:non-?zero |(?:exit |error |return )?(?:code|status)[ :=]*-?[1-9])|non-?zero exit)");
 
@@ -32,13 +32,13 @@ const Pattern kLooseError(
 
 // Settings, metrics, counts, a shell's trace, quoted text, warnings, and tools whose failure a job never notices.
 const Pattern kNoError(
-    R"(^(?:\++ |[{"'(]|fatal: |(?:rm|mv|cp|ls|cat|mkdir|rmdir|chmod|ln|tput|stty|df|grep): )|:\d+: fatal error)"
+    R"(^(?:\++ |\S+ FAILED$|[{"'(]|fatal: |(?:rm|mv|cp|ls|cat|mkdir|rmdir|chmod|ln|tput|stty|df|grep): )|:\d+: fatal error)"
     R"(|(?i:warn(?:ing)?\b|deprecat|non-?fatal|\b(?:no|0|without) (?:fatal )?(?:errors?|failed|failures?)\b)"
     R"(|\b(?:error|failed|fatal|abort)\w*['"]? *(?:[=:]|\.{3,})? *(?:true|false|none|0(?:$|[ ,])|-?\d*\.\d+(?:$|[ ,e%])))"
     R"(|error (?:rate|norm|bars?|estimate)|(?:prompt|response|answer|question|output|sample|text)['"]? ?\d*[:=]))");
 
 const Pattern kGoesOn(
-    R"((?i)\b(?:retrying|will (?:be )?re-?(?:try|tried|attempt|connect)|trying again|will try again|retry (?:in|after) \d)"
+    R"((?i)(?:^|[^\w ] ?|\b(?:and|so|now) )retrying\b|\b(?:will (?:be )?re-?(?:try|tried|attempt|connect)|trying again|will try again|retry (?:in|after) \d)"
     R"(|falling back|will fall ?back|continuing (?:with|anyway|to)|ignoring|skipping)\b)");
 
 std::string_view message_of(const LogLine& line) { return trim(line.body.substr(0, 400)); }
@@ -53,13 +53,19 @@ bool is_ruled_out(const LogLine& line) {
 bool looks_like_error(const LogLine& line) {
   const std::string_view message = message_of(line);
   const bool is_indented = line.body.starts_with(' ') || line.body.starts_with('\t');
+  if (line.level.starts_with('F') && !message.empty()) return true;
   if (message.size() >= 8 && !is_indented) {
+    // NCCL has no graver level.
+    if (line.header == Header::kNccl) return line.level == "WARN" && !says_it_goes_on(message);
     if (!line.level.empty()) return contains("EFC", line.level.substr(0, 1)) && line.level != "EVENT";
-    if (contains_any(message.substr(0, 120), {"ERROR", "Error: ", "error: ", "FATAL", "Exception: "})) return true;
+    const bool is_setting =
+        message.starts_with('+') || (contains_any(message, {"ERROR_", "_ERROR="}) && contains(message, "="));
+    if (!is_setting && contains_any(message.substr(0, 120), {"ERROR", "Error: ", "error: ", "FATAL", "Exception: "}))
+      return true;
   }
   if (line.header == Header::kCann) return false;
-  if (!line.is_near_end &&
-      !contains_any(message, {"Fatal", "ssertion", "what()", "terminate", "panicked", "ERROR STOP", "rror: "}))
+  if (!line.is_near_end && !contains_any(message, {"Fatal", "ssertion", "what()", "terminate", "panicked", "ERROR STOP",
+                                                   "rror: ", "Check failed"}))
     return false;
   return (kAnnouncesEnd.search(message) || (line.is_near_end && kLooseError.search(message))) && !is_ruled_out(line);
 }

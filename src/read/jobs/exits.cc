@@ -1,5 +1,6 @@
 #include "read/jobs/exits.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/strings.h"
@@ -7,6 +8,26 @@
 #include "read/lines/prefixes.h"
 
 namespace faultline {
+namespace {
+
+struct Signal {
+  int number;
+  std::array<std::string_view, 5> names;
+};
+
+constexpr std::array kSignals = std::to_array<Signal>({
+    {kHangUp, {"sighup", "hangup"}},
+    {kInterrupt, {"sigint", "interrupt"}},
+    {4, {"sigill", "illegal ", "非法指令"}},
+    {kAbort, {"sigabrt", "abort", "iot ", "已放弃", "已中止"}},
+    {7, {"sigbus", "bus error", "总线错误"}},
+    {8, {"sigfpe", "floating point exception"}},
+    {kKill, {"sigkill", "killed", "已杀死"}},
+    {11, {"sigsegv", "segmentation fault", "段错误"}},
+    {kTerminate, {"sigterm", "terminated", "已终止"}},
+});
+
+}  // namespace
 
 Life life_of(const LogLine& line, Who subject, Change change) {
   return {.who = std::move(subject), .quote = quote_of(line), .change = change};
@@ -17,26 +38,19 @@ Life exit_of(const LogLine& line, Who subject, std::string_view text) {
   text = trim(text);
   const bool by_signal = consume(text, "-");
   (by_signal ? life.signal : life.status) = take_pid(text);
+  for (const Signal& signal : kSignals) {
+    if (life.status != 128 + signal.number && life.status != 256 + signal.number) continue;
+    life.signal = signal.number;
+    life.status.reset();
+  }
   return life;
 }
 
 std::optional<int> signal_named(std::string_view text) {
-  struct Signal {
-    int number;  // on Linux, where the log was written
-    std::string_view name;
-    std::string_view words;
-  };
-  constexpr std::array kSignals = std::to_array<Signal>({{1, "SIGHUP", "Hangup"},
-                                                         {2, "SIGINT", "Interrupt"},
-                                                         {4, "SIGILL", "Illegal instruction"},
-                                                         {6, "SIGABRT", "Aborted"},
-                                                         {7, "SIGBUS", "Bus error"},
-                                                         {8, "SIGFPE", "Floating point exception"},
-                                                         {9, "SIGKILL", "Killed"},
-                                                         {11, "SIGSEGV", "Segmentation fault"},
-                                                         {15, "SIGTERM", "Terminated"}});
+  const std::string start = lower(text.substr(0, 40));
   for (const Signal& signal : kSignals) {
-    if (text.starts_with(signal.name) || text.starts_with(signal.words)) return signal.number;
+    const auto starts = [&](std::string_view name) { return !name.empty() && start.starts_with(name); };
+    if (std::ranges::any_of(signal.names, starts)) return signal.number;
   }
   return std::nullopt;
 }

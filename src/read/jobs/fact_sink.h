@@ -45,6 +45,9 @@ class FactSink {
   // Changes when the job starts again after a failure. Repeats are folded within one attempt only.
   [[nodiscard]] std::int64_t attempt() const { return attempt_; }
 
+  // How many steps the file has shown so far.
+  [[nodiscard]] std::int64_t steps() const { return steps_; }
+
   [[nodiscard]] Digest finish() &&;
 
  private:

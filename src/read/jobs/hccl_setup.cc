@@ -130,6 +130,11 @@ std::optional<Accusation> difference_in(const LogLine& line) {
         contains(body, "CRC for ") ? before(after(body, "CRC for "), " check fail") : word_after({"CMD information "});
   } else if (contains(body, "inconsistent between ranks")) {
     found.field = found.ours.empty() ? word_after({"parameter "}) : field(body, {"parameter"});
+  } else if (contains(body, " mismatch: ") && contains(body, "RankConsistencyChecker")) {
+    // "env var mismatch: [HCCL_BUFFSIZE], local[..." or "CANN version mismatch: local[..."
+    const std::string_view what = before(body, " mismatch: ");
+    found.field = contains(body, "mismatch: [") ? before(after(body, "mismatch: ["), "]")
+                                                : trim(what.substr(what.rfind(']') + 1));
   } else if (contains(body, "Inconsistent ") && contains(body, " Versions.")) {
     found.field = "version";
   } else {
@@ -268,6 +273,7 @@ DialectKind hccl_setup() {
                              "have same superDeviceId",
                              "srcRank",
                              "check fail. local[",
+                             "[RankConsistencyCheckerV2::Compare",
                              "inconsistent between ranks",
                              " Versions.",
                              "createLink para",

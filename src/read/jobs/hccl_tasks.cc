@@ -54,7 +54,7 @@ class HcclTasks final : public Dialect {
       return false;
     }
     if (contains_any(body, {"sequence before error", "task sequence is"})) return true;
-    const bool in_service_log = contains_any(body, {"EI0002", "EI0012"});
+    const bool in_service_log = line.level != "INFO" && contains_any(body, {"EI0002", "EI0012"});
     const bool begins = in_service_log || contains_any(body, {"base information is streamI", "op information is"});
     if (!begins && !contains_any(body, {" information is ", "group information"})) return false;
     if (!begins && !reports_.has(line) && line.header != Header::kCann) return false;

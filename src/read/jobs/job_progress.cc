@@ -1,4 +1,4 @@
-// What scripts and servers print while all is well: that they started, how far they are, and that they finished.
+// What scripts and servers print while all is well: that they started, and how far they are.
 // Every project words these in its own way, so this looks for shapes and not for exact messages.
 #include <algorithm>
 #include <map>
@@ -109,23 +109,12 @@ std::optional<Count> counter_line(std::string_view body) {
   return prepares ? std::nullopt : std::optional(count_at(rest));
 }
 
-bool says_finished(std::string_view body) {
-  return contains_any(body, {"raining finished", "raining is done", "raining complete", "raining Complete",
-                             "raining done", "inished training", "inished Training",
-                             "'train_runtime':", "`Trainer.fit` stopped", "worker group successfully finished"}) &&
-         !contains_any(body, {"not ", "rror", "until", "when", "epoch "});
-}
-
 class JobProgress final : public Dialect {
  public:
   bool read(LogLine& line, FactSink& sink) override {
     const std::string_view body = line.body;
     if (line.level.starts_with('E') || body.starts_with("    ")) return false;
     if (read_progress(line, sink)) return true;
-    if (says_finished(body)) {
-      sink.add(life_of(line, line.who, Change::kFinished));
-      return true;
-    }
     return read_introduction(line, sink);
   }
 
@@ -203,35 +192,9 @@ class JobProgress final : public Dialect {
 
 DialectKind job_progress() {
   return {.sources = {Source::kService},
-          .keywords = {"teration",
-                       "Epoch",
-                       "epoch:",
-                       "iter ",
-                       "step ",
-                       "step:",
-                       "step=",
-                       "Step ",
-                       "Step:",
-                       "%|",
-                       "{'loss': ",
-                       "\" 200 OK",
-                       "generation throughput:",
-                       "raining finished",
-                       "raining is done",
-                       "raining complete",
-                       "raining Complete",
-                       "raining done",
-                       "inished training",
-                       "inished Training",
-                       "'train_runtime':",
-                       "`Trainer.fit` stopped",
-                       "successfully finished",
-                       "world_size",
-                       "orld size",
-                       "WORLD_SIZE",
-                       ", pid ",
-                       ", pid=",
-                       ", pid:"},
+          .keywords = {"teration", "Epoch", "epoch:", "iter ", "step ", "step:", "step=", "Step ", "Step:", "%|",
+                       "{'loss': ", "\" 200 OK", "generation throughput:", "world_size", "orld size", "WORLD_SIZE",
+                       ", pid ", ", pid=", ", pid:"},
           .reads_last_lines = true,
           .make = make_dialect<JobProgress>};
 }

@@ -39,7 +39,7 @@ class Builder {
   void add_error_signs() {
     for (const std::string_view sign : kTracebackSigns) by_literal_[sign];
     for (const char* sign : {"ERROR", "rror:", "FATAL", "CRITICAL", "Exception:", ".cpp:", "Fatal", "Assertion",
-                             "what():", "terminate called", "panicked at"}) {
+                             "what():", "terminate called", "panicked at", "Check failed: ", "NCCL WARN", "[error]"}) {
       by_literal_[sign];
     }
   }

@@ -89,7 +89,9 @@ std::vector<Event> events_of(const LogLine& line, Source source, const Traceback
   for (Match& match : knowledge.match(line.text, level, candidate_rules, around)) {
     for (auto& [name, value] : match.captures) value = capture_of(value);
     if (part.has_traceback && !part.in_side_thread) match.captures[mark::kRaised] = part.type;
-    if (part.is_handled) match.captures[mark::kHandled] = "yes";
+    const bool is_retried = source == Source::kService && !part.has_traceback &&
+                            match.rule->meaning.severity == Severity::kFatal && says_it_goes_on(line.body);
+    if (part.is_handled || is_retried) match.captures[mark::kHandled] = "yes";
     explained |= !match.rule->meaning.imported;
     events.push_back({.who = line.who,
                       .quote = quote_of(line, first_keyword(*match.rule, line.text)),

@@ -1,7 +1,9 @@
 #include "read/jobs/log_reader.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
+#include <utility>
 
 #include "base/strings.h"
 #include "base/unicode.h"
@@ -29,6 +31,7 @@ constexpr std::size_t kEdgeBytes = 4096;
 constexpr std::size_t kLastLines = 40;
 constexpr std::size_t kLastLinesShare = 8;  // they are at most an eighth of a block
 constexpr std::size_t kLinesOfTail = 5;
+constexpr std::int64_t kRememberedLines = 256;
 
 std::vector<SharedString> kept(const std::vector<std::string_view>& lines) {
   std::vector<SharedString> copies;
@@ -99,6 +102,11 @@ class LogReader {
   }
 
  private:
+  struct Spot {
+    std::int64_t line = 0;
+    std::int64_t steps = 0;
+  };
+
   [[nodiscard]] bool is_job_log() const { return source_ == Source::kCann || source_ == Source::kService; }
 
   LogLine take_line(std::string_view& text, std::int64_t number) {
@@ -153,6 +161,49 @@ class LogReader {
     }
   }
 
+  [[nodiscard]] bool is_recent(const std::optional<Spot>& spot, const LogLine& line) const {
+    constexpr std::int64_t kLongestAftermath = 500;
+    return spot && spot->steps == sink_.steps() && line.number - spot->line <= kLongestAftermath;
+  }
+
+  // Dialects add the life that a line tells of last.
+  void note_lives(const LogLine& line, const Candidate& candidate) {
+    const std::vector<Life>& lives = sink_.unbounded().lives;
+    if (std::exchange(lives_seen_, lives.size()) == lives.size() || lives.empty()) return;
+    const Life& life = lives.back();
+    const Spot here{line.number, sink_.steps()};
+    const bool is_stop = life.change == Change::kToldToStop && life.launcher;
+    if (life.change == Change::kExited && !line.follows_exit) look_above(candidate);
+    if (life.change == Change::kExited || is_stop) failure_ = exit_ = here;
+    if (life.change == Change::kStarted) failure_ = exit_ = std::nullopt;
+    if (life.change == Change::kFinished) finish_ = here;
+    if (is_stop) note_time_before_stop(candidate);
+  }
+
+  // A program says why in words of its own and exits, and its launcher may then print thousands of lines. So the lines
+  // above the first exit are last lines too.
+  void look_above(const Candidate& exit) {
+    constexpr int kMostLooks = 30;
+    if (looks_above_++ >= kMostLooks) return;
+    for (std::string_view text : exit.lines_before(kLastLines)) {
+      const std::int64_t number = exit.number - std::count(text.data(), exit.text.data(), '\n');
+      if (number <= last_step_line_ || visited_[number % kRememberedLines] == number) continue;
+      LogLine line = take_line(text, number);
+      line.is_near_end = true;
+      if (index_.knowledge().is_muted(line.text)) continue;
+      for (Event& event : events_of(line, source_, {}, false, {}, index_.knowledge())) sink_.add(std::move(event));
+    }
+  }
+
+  void note_event(const Event& event, const Candidate& candidate) {
+    const Meaning* meaning = index_.knowledge().unfilled_meaning(event.rule, event.captures);
+    const bool ends_process = meaning == nullptr
+                                  ? event.captures.contains(mark::kFatal)
+                                  : meaning->role == Role::kCause && meaning->severity == Severity::kFatal;
+    if (ends_process && !event.captures.contains(mark::kHandled)) failure_ = Spot{candidate.number, sink_.steps()};
+    if (meaning != nullptr && meaning->category == Category::kScheduler) note_time_before_stop(candidate);
+  }
+
   void note_last_line(const LogLine& line, const Candidate& candidate) {
     if (trim(line.body).empty() && (last_line_ || trim(line.text).empty())) return;
     last_line_ = stated_by<Tail>(line);
@@ -170,6 +221,8 @@ class LogReader {
   }
 
   bool visit(const Candidate& candidate, bool is_near_end) {
+    visited_[candidate.number % kRememberedLines] = candidate.number;
+    const std::int64_t steps = sink_.steps();
     for (std::string_view rest = candidate.text; !rest.empty();) {
       LogLine line = take_line(rest, candidate.number);
       if (line.text.empty()) break;
@@ -178,6 +231,7 @@ class LogReader {
       if (line.time && line.header != Header::kKernel) latest_time_ = line.time;
       if (is_near_end) note_last_line(line, candidate);
     }
+    if (sink_.steps() != steps) last_step_line_ = candidate.number;
     return tracebacks_.wants_next_line() || std::any_of(dialects_.begin(), dialects_.end(),
                                                         [](const auto& one) { return one && one->wants_next_line(); });
   }
@@ -220,14 +274,16 @@ class LogReader {
       line.body.remove_suffix(advice);
       line.text.remove_suffix(advice);
     }
+    line.follows_failure = is_recent(failure_, line);
+    line.follows_exit = is_recent(exit_, line);
+    line.follows_finish = is_recent(finish_, line);
     const bool understood = run_dialects(line);
+    note_lives(line, candidate);
     const auto around = [&candidate](std::size_t lines) { return surroundings(candidate, lines); };
     for (Event& event : events_of(line, source, part, understood, woken_.rules, index_.knowledge(), around)) {
       // People paste the kernel's lines among the job's.
       if (line.header == Header::kKernel && is_job_log()) event.source = Source::kHost;
-      const Meaning* meaning = index_.knowledge().unfilled_meaning(event.rule, event.captures);
-      if (source == Source::kService && meaning != nullptr && meaning->category == Category::kScheduler)
-        note_time_before_stop(candidate);
+      if (source == Source::kService) note_event(event, candidate);
       Event* first = sink_.add(std::move(event));
       if (first == nullptr || events_with_neighbours_++ >= kMostWithNeighbours) continue;
       first->quote.before = kept(candidate.lines_before(kNeighbours));
@@ -277,6 +333,13 @@ class LogReader {
   std::optional<Tail> last_line_;
   std::optional<Time> latest_time_;
   std::int64_t last_stop_ = 0;
+  std::optional<Spot> failure_;
+  std::optional<Spot> exit_;
+  std::optional<Spot> finish_;
+  std::size_t lives_seen_ = 0;
+  std::array<std::int64_t, kRememberedLines> visited_{};
+  std::int64_t last_step_line_ = 0;
+  int looks_above_ = 0;
   int events_with_neighbours_ = 0;
   std::int64_t ranks_refused_ = 0;
 };

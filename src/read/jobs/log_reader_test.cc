@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "read/jobs/exit_wordings.h"
 
 namespace faultline {
 namespace {
@@ -55,9 +56,9 @@ TEST(LastLines, AreTheSameWhereverTheBlocksEnd) {
 
 TEST(UnknownErrors, AreToldByTheirShape) {
   for (const char* line : {"Fatal error in solve: matrix is singular", " FATAL: no mesh", "panic: index out of range",
-                           "a.out: grid.c:40: split: Assertion `n > 0' failed.", "Aborting due to bad input",
+                           "Assertion failed: n > 0", "Aborting due to bad input",
                            "F0301 10:00:00.000000 12 table.cc:9] Check failed: rows > 0", "ERROR: bad cell, exiting",
-                           "thread 'main' panicked at src/main.rs:2:5:", "solver exited with code 3",
+                           "thread 'main' panicked at src/main.rs:2:5:", "ERROR: child returned non-zero exit status 3",
                            "terminate called after throwing an instance of 'std::out_of_range'\n  what():  map::at"}) {
     EXPECT_EQ(events_in(line), "unknown fatal") << line;
   }
@@ -89,6 +90,7 @@ TEST(Tracebacks, AreHandledUnlessTheyLeadToTheOutermostFrame) {
   EXPECT_EQ(events_in(inner + link + traceback("fetch", "OverflowError: c") + outer),
             "python.exception handled; python.exception handled; python.exception");
   EXPECT_EQ(events_in(inner + traceback("<module>", "KeyError: 'z'")), "python.exception handled; python.exception");
+  EXPECT_EQ(events_in("Error in training function:\n" + inner), "python.exception");
   EXPECT_EQ(events_in(traceback("worker_main", "KeyError: 'a'")), "python.exception");
 }
 
@@ -151,8 +153,119 @@ TEST(Marks, NameTheNodeAtFaultAndWhatAllRanksSaid) {
             "slurm.node-failure");
   EXPECT_EQ(events_in("slurmstepd-gpu16: error: Detected 1 oom-kill event(s) in step 7.0"), "slurm.oom-kill on gpu16");
   EXPECT_EQ(events_in("MPI_ABORT was invoked on rank 3 in communicator MPI_COMM_WORLD\n"
-                      "[n1:77] 7 more processes have sent help message help-mpi-api.txt / mpi-abort"),
+                      "[n1:00077] 7 more processes have sent help message help-mpi-api.txt / mpi-abort"),
             "mpi.abort all");
+}
+
+// "exited host n1 task 2 signal 9; told-to-stop task 3 signal 15"
+std::string ends_in(std::string_view text) {
+  std::vector<std::string> all;
+  for (const Life& life : facts_of(text).lives) {
+    if (life.change == Change::kActive) continue;
+    std::string& words = all.emplace_back(name_of(life.change));
+    const Who& who = life.who;
+    if (!who.host.empty()) words += " host " + who.host;
+    for (const auto& [name, value] : {std::pair("pid", who.pid),
+                                      {"rank", who.rank},
+                                      {"local", who.local_rank},
+                                      {"task", who.task},
+                                      {"status", life.status},
+                                      {"signal", life.signal}}) {
+      if (value) words += fmt::format(" {} {}", name, *value);
+    }
+  }
+  return join(all, "; ");
+}
+
+TEST(Exits, EachWordingReadsItsSample) {
+  for (const ExitWording& wording : exit_wordings()) {
+    EXPECT_EQ(wording.pattern.error(), "");
+    const std::string later = wording.keyword.empty() ? "" : times(50, "\nquiet");
+    EXPECT_EQ(ends_in(std::string(wording.sample) + later), wording.meaning) << wording.sample;
+  }
+}
+
+TEST(Exits, AreReadInOtherWordsAndToldFromCleanUp) {
+  const std::string intel = "=   RANK 0 PID 70 RUNNING AT n1\n=   KILLED BY SIGNAL: 9 (Killed)\n";
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"Killed", "exited signal 9"},
+      {" 33%|###   | 3/9 [00:01<00:02]Segmentation fault", "exited signal 11"},
+      {"[1]+  Killed                  python a.py", "exited signal 9"},
+      {"[1]    4411 segmentation fault (core dumped)  ./a.out", "exited signal 11"},
+      {"/var/spool/job7/slurm_script: line 9: 77 Bus error               ./a.out", "exited signal 7"},
+      {"run.sh: 行 3: 4411 已杀死               python a.py", "exited signal 9"},
+      {"3: run.sh: line 4: 77 Aborted                 (core dumped) ./a.out", "exited task 3 signal 6"},
+      {"Terminated", "told-to-stop signal 15"},
+      {"Training complete\nTerminated", "finished"},
+      {"run.sh: line 9: 77 Killed                  nvidia-smi -l 1", ""},
+      {"Killed 3 idle workers", ""},
+      {"Error: Process completed with exit code 134.", "exited signal 6"},
+      {"trainer-1 exited with code 137", "exited signal 9"},
+      {"ERROR: Job failed: exit code 2", "exited status 2"},
+      {"Command terminated by signal 11", "exited signal 11"},
+      {"Command exited with non-zero status 3", "exited status 3"},
+      {"Exited with exit code 1.", "exited status 1"},
+      {"   Exit Status:        271", "told-to-stop signal 15"},
+      {"The request failed with status 404", ""},
+      {"   Process name: [prterun-vm-4099@1,2]\n   Exit code:    1", "exited task 2 status 1"},
+      {"n1: rank 3 exited with code 2\nn2: rank 9 died from signal 15\nKilled",
+       "exited host n1 task 3 status 2; told-to-stop host n2 task 9 signal 15"},
+      {intel + "=   RANK 1 PID 71 RUNNING AT n1\n=   KILLED BY SIGNAL: 6 (Aborted)",
+       "told-to-stop host n1 task 0 signal 9; exited host n1 task 1 signal 6"},
+      {intel, "told-to-stop host n1 task 0 signal 9; exited signal 9"},
+      {"srun: error: n1: task 0: Bus error\nsrun: Terminating StepId=7.0\nsrun: error: n1: task 1: Killed",
+       "exited host n1 task 0 signal 7; told-to-stop host n1 task 1 signal 9"},
+      {"faultline: rank 2（n1）崩溃，信号 11 (SIGSEGV)", "exited host n1 rank 2 signal 11"},
+  };
+  for (const auto& [text, expected] : cases) EXPECT_EQ(ends_in(text), expected) << text;
+}
+
+TEST(Exits, MakeLastLinesOfThoseAboveThem) {
+  const std::string end =
+      "| Error in ZHEGV |\nsrun: error: n1: task 0: Exited with exit code 1\n" + times(50, "quiet\n");
+  EXPECT_EQ(events_in("Cannot find a cache\nstep 1 loss 0.5\n" + end), "unknown; slurm.task-ended");
+}
+
+TEST(Finishes, AreOfTheWholeJob) {
+  for (const char* text : {"*** Training complete! ***", "2026-03-01 10:00:00 INFO Finished training", "训练完成",
+                           "Training finished after 10 epochs", "INFO - ....Training Over!....", "   JOB DONE.",
+                           "Simulation completed in 40 s", "Total training time: 1:02:03", "step 9 loss 0.5\ndone",
+                           "Job completed successfully", "State: COMPLETED (exit code 0)", "Testing completed, 4 s"}) {
+    EXPECT_EQ(ends_in(text), "finished") << text;
+  }
+  for (const char* text : {"Tokenizer training finished", "Epoch 3: training complete", "warm-up finished", "done",
+                           "Training finished for fold 2", "Data loading complete", "End time: 1725147580", "real 4.2",
+                           "Job finished at Sun Mar  1", "+ echo 'Training complete'", "Wait until training is done",
+                           "step 9 loss 0.5\nEvaluation finished", "step 9 loss 0.5\nsaving\ndone",
+                           "State: CANCELLED (exit code 0)", "FATAL: no mesh\nSimulation finished"}) {
+    EXPECT_EQ(ends_in(text), "") << text;
+  }
+}
+
+TEST(Waits, AreReadWithThePeersThatTheyName) {
+  const auto waits_in = [](std::string_view text) {
+    std::string words;
+    for (const Wait& wait : facts_of(text).waits) {
+      words += fmt::format("[{} {} {}", wait.who.rank.value_or(-1), name_of(wait.end), wait.group);
+      for (const Peer& peer : wait.peers) words += fmt::format(">{}", peer.global_rank.value_or(-1));
+      words += ']';
+    }
+    return words;
+  };
+  const std::string hung = "faultline: rank 2 (n1) hung, without progress for 6 s; waiting: 0-1\n";
+  EXPECT_EQ(waits_in("[TC][rank=3][name=0] Operation timed out after 600012 ms\n"
+                     "[TC][rank=3][name=0] Aborting process on rank 3 due to timeout"),
+            "[3 timed-out world]");
+  EXPECT_EQ(waits_in("[TC][rank=1][name=7] Operation timed out after 9 ms"), "[-1 timed-out pg 7]");
+  EXPECT_EQ(waits_in("Barrier timed out. Timed out task names:\n/job:w/replica:0/task:3\n/job:w/replica:0/task:0"),
+            "[-1 timed-out >3>0]");
+  EXPECT_EQ(waits_in(hung), "[0 still-waiting >2][1 still-waiting >2]");
+  EXPECT_EQ(waits_in(hung + "faultline: rank 2 (n1) resumed"), "");
+}
+
+TEST(Retries, AreNoFatalFault) {
+  EXPECT_EQ(events_in("Call to ibv_modify_qp failed with 110, retrying 1/35"), "nccl.queue-pair-setup handled");
+  EXPECT_EQ(events_in("Call to ibv_modify_qp failed with 110 after retrying"), "nccl.queue-pair-setup");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// How Slurm, mpirun, DeepSpeed and torch.multiprocessing report the end of a process.
+// What launchers say beyond the end of one process: lists of workers, stops, and messages that were left out.
 #include "base/strings.h"
 #include "read/jobs/dialect.h"
 #include "read/jobs/exits.h"
@@ -7,40 +7,28 @@
 namespace faultline {
 namespace {
 
-constexpr int kTerminate = 15;
-constexpr int kKill = 9;
-
 class OtherLaunchers final : public Dialect {
  public:
   bool read(LogLine& line, FactSink& sink) override {
     const std::string_view body = line.body;
     if (contains(body, "srun: error: ")) return read_srun(line, sink);
     if (contains(body, " sent help message ")) return read_repeats(body, sink);
-    if (contains(body, " CANCELLED AT ")) {
+    if (contains_any(body, {"srun: Job step aborted", "Terminating StepId", "Terminating job step"})) {
+      stopped_at_step_ = sink.steps();
+    } else if (contains(body, " CANCELLED AT ")) {
       std::string_view stamp = after(body, " CANCELLED AT ");
       line.time = consume_time(stamp);
       line.who = {};  // the host that it names is only the job's first
       Life life = life_of(line, {}, Change::kToldToStop);
-      life.launcher = cancelled_ = true;
+      life.launcher = true;
+      stopped_at_step_ = sink.steps();
       sink.add(std::move(life));
-    } else if (contains(body, "noticed that process rank ")) {
-      line.who = {.host = std::string(before(after(body, " on node "), " ")),
-                  .task = rank_after(body, "process rank ")};
-      // Open MPI often has no pid to give, and prints 0.
-      if (const auto pid = pid_after(body, "with PID "); pid > 0) line.who.pid = pid;
-      Life life = life_of(line, line.who, Change::kExited);
-      life.signal = rank_after(body, "exited on signal ");
-      sink.add(std::move(life));
-    } else if (contains(body, "exits with return code = ")) {
-      // DeepSpeed prints its last worker's command line, whichever worker it was that failed.
-      sink.add(exit_of(line, {.host = line.who.host}, after(body, "exits with return code = ")));
+    } else if (const auto rank = rank_after(body, ") world_rank=")) {  // Ray Train lists its workers
+      sink.add(life_of(line,
+                       {.pid = pid_after(body, "pid="), .rank = rank, .local_rank = rank_after(body, "local_rank=")},
+                       Change::kStarted));
     } else if (const auto pid = pid_after(body, "Terminating process ")) {
       sink.add(life_of(line, {.host = line.who.host, .pid = pid}, Change::kToldToStop));
-    } else if (contains(body, "ProcessExitedException: process ")) {
-      line.who = {.host = line.who.host, .local_rank = rank_after(body, "Exception: process ")};
-      Life life = exit_of(line, line.who, after(body, "with exit code "));
-      life.signal = signal_named(after(body, "with signal "));
-      sink.add(std::move(life));
     } else {
       return false;
     }
@@ -48,10 +36,10 @@ class OtherLaunchers final : public Dialect {
   }
 
  private:
-  // Open MPI prints a message once, and then "[n1:77] 255 more processes have sent help message help-mpi-api.txt /
+  // Open MPI prints a message once, and then "255 more processes have sent help message help-mpi-api.txt /
   // ...".
   static bool read_repeats(std::string_view body, FactSink& sink) {
-    const std::optional<int> others = rank_after(body, "] ");
+    const std::optional<int> others = to_int(before(body, " more process"));
     if (!others || !contains_any(body, {"mpi-abort", "mpi_errors_are_fatal", "startup:internal-failure"})) return false;
     for (Event& event : sink.unbounded().events) {
       if (event.rule.starts_with("mpi.") || event.captures.contains(mark::kFatal))
@@ -73,12 +61,12 @@ class OtherLaunchers final : public Dialect {
     line.who = {.host = std::string(before(rest, ":"))};
     const std::string_view how = after(tasks_on, ": ");
     const std::optional<int> signal = how.starts_with("Out Of Memory") ? kKill : signal_named(how);
-    const bool is_clean_up =
-        signal == kTerminate || contains(how, "Force Terminated") || (cancelled_ && how.starts_with("Killed"));
+    const bool is_clean_up = signal == kTerminate || contains(how, "Force Terminated") ||
+                             (stopped_at_step_ == sink.steps() && how.starts_with("Killed"));
     constexpr std::size_t kMostTasksOfANode = 1024;
     for (std::size_t i = 0; i < std::min(tasks.size(), kMostTasksOfANode); ++i) {
       Life life = exit_of(line, {.host = line.who.host, .task = tasks[i]}, after(how, "exit code "));
-      life.signal = signal;
+      if (signal) life.signal = signal;
       if (is_clean_up) life.change = Change::kToldToStop;
       sink.add(std::move(life));
     }
@@ -86,15 +74,15 @@ class OtherLaunchers final : public Dialect {
     return true;
   }
 
-  bool cancelled_ = false;
+  std::optional<std::int64_t> stopped_at_step_;
 };
 
 }  // namespace
 
 DialectKind other_launchers() {
   return {.sources = {Source::kService},
-          .keywords = {"srun: error: ", " sent help message ", " CANCELLED AT ", "noticed that process rank ",
-                       "exits with return code = ", "Terminating process ", "ProcessExitedException: process "},
+          .keywords = {"srun: error: ", " sent help message ", ") world_rank=", " CANCELLED AT ",
+                       "Terminating process ", "srun: Job step aborted", "Terminating StepId", "Terminating job step"},
           .make = make_dialect<OtherLaunchers>};
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/strings.h"
 #include "read/jobs/dialect.h"
+#include "read/jobs/error_shapes.h"
 #include "read/jobs/fields.h"
 
 namespace faultline {
@@ -29,6 +30,15 @@ constexpr std::array kWordings = std::to_array<Wording>({
     {"Timed out waiting ", "operation to complete", kRun, kTimedOut},
     {"Application timeout caused pair closure", "", kRun, kTimedOut},
     {"remote process exited or there was a network error", "", kRun, kGone},
+    {"CCL operation timed out", "", kRun, kTimedOut},
+    {"NCCL operation failed", "", kRun, kGone},
+    {"nccl hit async error", "", kRun, kGone},
+    {"DeepEP timeout", "", kRun, kTimedOut},
+    {"DeepEP error: ", "timeout", kRun, kTimedOut},
+    {"JAX distributed service detected fatal errors", "", std::nullopt, kGone},
+    {"successfully reached monitoredBarrier", "", kRun, kTimedOut},
+    {"Monitored Barrier encountered error", "", kRun, kGone},
+    {"exception dump flag from the global store", "Failed", std::nullopt, kGone},
     {"Socket Timeout", "Error", kInit, kTimedOut},
     {"wait timeout after ", "keys", kInit, kTimedOut},
     {"waiting for clients", "Timed out", kInit, kTimedOut},
@@ -58,7 +68,7 @@ class PlainWaits final : public Dialect {
  public:
   bool read(LogLine& line, FactSink& sink) override {
     // A warning means that the writer tries again, or is already on its way out.
-    if (line.level.starts_with('W')) return false;
+    if (line.level.starts_with('W') || says_it_goes_on(line.body)) return false;
     for (const Wording& wording : kWordings) {
       if (!contains(line.body, wording.keyword) || !contains(line.body, wording.also)) continue;
       auto wait = stated_by<Wait>(line);

@@ -14,6 +14,16 @@ struct GroupLabel {
 };
 
 GroupLabel label_in(std::string_view body) {
+  // The newer backend's: "[TC][rank=1][name=0]".
+  if (const std::string_view label = after(body, "[TC][rank="); !label.empty()) {
+    const std::string name(before(after(label, "[name="), "]"));
+    const bool is_default = name == "0" || name == "default_pg";
+    return {.group = is_default     ? std::string(kWholeJob)
+                     : name.empty() ? name
+                                    : "pg " + name,
+            .rank = rank_after(body, "[TC][rank="),
+            .is_subgroup = !is_default};
+  }
   const std::string_view label = before(after(body, "[PG "), "]");
   if (label.empty()) return {.rank = rank_after(body, "[Rank ")};
   GroupLabel found{.rank = rank_after(label, "Rank ")};
@@ -47,7 +57,13 @@ class TorchGroups final : public Dialect {
     const GroupLabel label = label_in(body);
     // Releases that put no global rank before the line seldom time out anywhere but in the default group.
     if (!line.who.rank && !label.is_subgroup) line.who.rank = label.rank;
-    if (contains(body, "Watchdog caught collective operation timeout")) return read_timeout(line, label, sink);
+    if (contains_any(
+            body, {"aught collective operation timeout", "] Operation timed out after ", "timed out in blocking wait"}))
+      return read_timeout(line, label, sink);
+    if (contains(body, "Aborting process on rank ")) {
+      sink.add(wait_in(line, label, contains(body, "due to timeout") ? WaitEnd::kTimedOut : WaitEnd::kPeerGone));
+      return true;
+    }
     return read_counts(line, label, sink);
   }
 
@@ -74,7 +90,8 @@ class TorchGroups final : public Dialect {
     }
     constexpr std::int64_t kLongestMs = 365 * kDay / kMillisecond;
     if (const auto ms = number_field(body, {"Timeout(ms)"}); ms && *ms < kLongestMs) wait.timeout = *ms * kMillisecond;
-    if (const auto ms = number_after(body, "ran for "); ms && *ms < kLongestMs && line.time) {
+    if (const auto ms = number_after(body, contains(body, "ran for ") ? "ran for " : "timed out after ");
+        ms && *ms < kLongestMs && line.time) {
       wait.since = *line.time - *ms * kMillisecond;
     }
     sink.add(std::move(wait));
@@ -158,11 +175,12 @@ class TorchGroups final : public Dialect {
 }  // namespace
 
 DialectKind torch_groups() {
-  return {.sources = {Source::kService},
-          .keywords = {"Watchdog caught collective operation timeout", "ast enqueued ",
-                       "Detected mismatch between collectives", "failed to pass monitoredBarrier",
-                       "communicator and retrieving"},
-          .make = make_dialect<TorchGroups>};
+  return {
+      .sources = {Source::kService},
+      .keywords = {"aught collective operation timeout", "] Operation timed out after ", "timed out in blocking wait",
+                   "Aborting process on rank ", "ast enqueued ", "Detected mismatch between collectives",
+                   "failed to pass monitoredBarrier", "communicator and retrieving"},
+      .make = make_dialect<TorchGroups>};
 }
 
 }  // namespace faultline

@@ -12,7 +12,8 @@ namespace faultline {
 
 inline constexpr std::string_view kTracebackKeyword = "Traceback (most recent call last)";
 inline constexpr std::array kTracebackSigns = std::to_array<std::string_view>(
-    {kTracebackKeyword, "Exception ignored ", "Exception in thread ", "- Logging error -", "he above exception"});
+    {kTracebackKeyword, "Exception ignored ", "Exception in thread ", "- Logging error -", "he above exception",
+     "Error in training function:", "Error executing job with"});
 
 struct TracebackPart {
   enum class Kind { kNone, kFrame, kException };
@@ -34,6 +35,7 @@ class Tracebacks {
   [[nodiscard]] bool wants_next_line() const { return !open_.empty(); }
 
  private:
+  enum class Announced { kSideThread, kEndOfProcess };
   struct Open {
     int depth = 0;  // writers without a prefix share one entry
     int strangers = 0;
@@ -55,7 +57,7 @@ class Tracebacks {
 
   std::map<Who, Open> open_;
   std::map<Who, Chain> chains_;
-  std::map<Who, std::int64_t> side_thread_announced_;
+  std::map<Who, Announced> announced_;  // what the writer's next traceback will be
 };
 
 }  // namespace faultline

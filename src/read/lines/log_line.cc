@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "base/strings.h"
 #include "read/lines/prefixes.h"
@@ -39,6 +40,10 @@ bool take_level(std::string_view& text, std::string_view& level) {
 
 // "[ERROR]", "[INFO|trainer.py:2889]" or "ERROR".
 bool take_any_level(std::string_view& text, std::string_view& level) {
+  if (consume(text, "[error]")) {  // spdlog
+    level = "ERROR";
+    return true;
+  }
   std::string_view rest = text;
   const bool bracketed = consume(rest, "[");
   if (!take_level(rest, level) || (bracketed && !skip_through(rest, "]"))) return false;
@@ -81,9 +86,10 @@ bool glog(std::string_view& text, LogLine& line) {
   line.level = text.substr(0, 1);
   text.remove_prefix(1);
   const std::optional<std::int64_t> date = consume_number(text);
-  if (!consume(text, " ") || (date ? *date > 1231 : !is_torch)) return false;
+  if (!consume(text, " ") || (date ? *date % 10'000 > 1231 || (*date > 1231 && *date / 1'000'000 != 20) : !is_torch))
+    return false;
   if (date) {
-    const std::string stamp = fmt::format("{}-{} {}", *date / 100, *date % 100, before(text.substr(0, 20), " "));
+    const std::string stamp = fmt::format("{}-{} {}", *date / 100 % 100, *date % 100, before(text.substr(0, 20), " "));
     std::string_view view = stamp;
     line.time = consume_time(view);
     if (!line.time) return false;
@@ -117,14 +123,51 @@ bool nccl(std::string_view& text, LogLine& line) {
   return true;
 }
 
+// Open MPI's "[n1:4411] " and UCX's "[n1:4411:0] ", before which UCX's logger puts the seconds since 1970. The pid is
+// passed over: launchers report the same process without it.
+bool host_and_pid(std::string_view& text, LogLine& line) {
+  if (std::string_view rest = text;
+      consume(rest, "[") && consume_number(rest) && consume(rest, ".") && consume_number(rest) && consume(rest, "] ")) {
+    text = rest;
+  }
+  if (!consume(text, "[") || text.empty() || !is_letter(text[0])) return false;
+  const std::string_view host = before(text.substr(0, kLongestField), ":");
+  text.remove_prefix(host.size());
+  const std::string_view ids = before(text.substr(0, kLongestField), "]");
+  // A host has a digit, unlike "[PID:44110]", and Open MPI pads a pid to five, unlike "[v2.py:120]".
+  const bool is_name = std::ranges::any_of(host, is_digit) &&
+                       std::ranges::all_of(host, [](char c) { return is_word(c) || c == '-' || c == '.'; });
+  if (!is_name || ids.size() < 6 || ids.find_first_not_of(":0123456789 ") != std::string_view::npos ||
+      !skip_through(text, "] ")) {
+    return false;
+  }
+  line.who.host = host;
+  line.header = Header::kLogger;
+  if (std::string_view rest = text; skip_through(rest, " UCX ")) {
+    skip_blanks(rest);
+    if (take_level(rest, line.level)) text = trim(rest);
+  }
+  return true;
+}
+
+// "[proxy:0:6@n13] ", where Hydra's helper on a node speaks.
+bool hydra(std::string_view& text, LogLine& line) {
+  const std::string_view host = after(before(text.substr(0, kLongestField), "] "), "@");
+  if (!text.starts_with("[proxy:") || host.empty() || !skip_through(text, "] ")) return false;
+  line.who.host = host;
+  line.header = Header::kLogger;
+  return true;
+}
+
 bool take_uptime(std::string_view& text) {
   std::string_view rest = text;
   if (std::string_view tail = rest; consume(tail, "<") && consume_number(tail) && consume(tail, ">")) rest = tail;
   if (!consume(rest, "[")) return false;
   skip_blanks(rest);
   const std::optional<std::int64_t> seconds = consume_number(rest);
-  if (!seconds || !consume(rest, ".") || rest.find_first_not_of("0123456789") != 6 || !consume_number(rest) ||
-      !consume(rest, "]")) {
+  constexpr std::int64_t kLongestUptime = 1'000'000'000;  // more seconds are counted from 1970
+  if (!seconds || *seconds >= kLongestUptime || !consume(rest, ".") || rest.find_first_not_of("0123456789") != 6 ||
+      !consume_number(rest) || !consume(rest, "]")) {
     return false;
   }
   consume(rest, " ");
@@ -199,6 +242,11 @@ bool logger(std::string_view& text, LogLine& line) {
   if (!level_first && !(bracketed && take_pid_and_level(text, line))) {
     rest.remove_prefix(std::min(rest.find_first_not_of(" -|:"), rest.size()));
     if (take_any_level(rest, line.level)) text = rest;
+    // TensorFlow's "STAMP: W dir/file.cc:566] ".
+    if (text.starts_with(": ") && rest.size() > 2 && contains("IWEF", rest.substr(0, 1)) && rest[1] == ' ') {
+      const std::string_view level = rest.substr(0, 1);
+      if (skip_through(rest, "]")) std::tie(line.level, text) = std::tie(level, rest);
+    }
   }
   consume(text, " ");
   if (text.starts_with('[') && contains(before(text.substr(0, kLongestField), "]"), ".py:")) {
@@ -209,7 +257,7 @@ bool logger(std::string_view& text, LogLine& line) {
 }
 
 void take_header(std::string_view& text, LogLine& line) {
-  for (const auto read : {cann, glog, nccl, dmesg, syslog, logger}) {
+  for (const auto read : {cann, glog, nccl, host_and_pid, hydra, dmesg, syslog, logger}) {
     std::string_view rest = text;
     if (read(rest, line)) {
       text = rest;

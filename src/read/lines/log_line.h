@@ -32,6 +32,10 @@ struct LogLine {
   int thread = 0;           // of a CANN or NCCL line
   std::int64_t number = 0;
   bool is_near_end = false;  // among the last lines of a console log, which are all read
+  // What its log has shortly before it, with no step since.
+  bool follows_failure = false;  // an error that ends a process, or an exit
+  bool follows_exit = false;     // a report that a process failed, or that the job was stopped
+  bool follows_finish = false;
 };
 
 // Reads the first record of `text` and removes it. A physical line holds several where a progress bar or another

@@ -70,13 +70,17 @@ bool torch(std::string_view& text, Who& who) {
   return true;
 }
 
-// Open MPI's "[1,5]<stdout>:" and MPICH's "[5] ".
+// Open MPI's "[1,5]<stdout>:", which release 5 follows with a blank and may write as "[prterun-n1-77@1,5]" or
+// "[1,5][n1:4411]"; and MPICH's "[5] ".
 bool mpi(std::string_view& text, Who& who) {
   if (!consume(text, "[")) return false;
+  if (text.starts_with("prterun-") || text.starts_with("mpi")) text = after(text, "@");
   std::optional<int> task = take_rank(text);
   if (task && consume(text, ",")) {
     task = take_rank(text);
+    if (text.starts_with("][")) text.remove_prefix(std::min(text.find(']', 1), text.size()));
     if (!task || !(consume(text, "]<stdout>:") || consume(text, "]<stderr>:"))) return false;
+    consume(text, " ");
   } else if (!task || !consume(text, "] ") || text.starts_with("is setting up")) {
     return false;
   }

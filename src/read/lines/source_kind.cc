@@ -58,7 +58,10 @@ Source source_of(std::string_view path, std::string_view head) {
   if (most(cluster) || of_component) return Source::kCluster;
   // One job line among them would be lost on the host's rules, while the service's rules know kernel lines too.
   const bool of_host = most(host) || is_named(path, {"dmesg", "vmcore-dmesg", "vmcore_dmesg", "sysmonitor"});
-  if (of_host && !contains(head, "[rank") && !contains(head, "Traceback (most")) return Source::kHost;
+  // The system's own programs print tracebacks too.
+  const bool has_job =
+      contains(head, "[rank") || (contains(head, "Traceback (most") && !is_named(path, {"syslog", "messages"}));
+  if (of_host && !has_job) return Source::kHost;
   return Source::kService;
 }
 
