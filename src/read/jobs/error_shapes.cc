@@ -10,7 +10,7 @@ namespace {
 // As run times, libraries and shells announce an end. Prose has the same words, but not at the start of a message.
 const Pattern kAnnouncesEnd(
     R"((?:^|[:\]>*#!|=] *)(?:F(?:ATAL|atal)(?: (?:ERROR|[Ee]rror|CALLED|[Ee]xception))?(?: *[:!\]*]| in | at | FROM |$))"
-    R"(|fatal (?:error|exception)\b|ERROR STOP|Error termination|(?:panic|PANIC|SEVERE|severe \(\d+\)) ?:)"
+    R"(|fatal (?:error|exception)(?::| in | at |$)|An error occurred in MPI_|ERROR STOP|Error termination|(?:panic|PANIC|SEVERE|severe \(\d+\)) ?:)"
     R"(|A(?:BORT|bort)(?:ING|ing|ED|ed)?(?: *[:!(\]]|\.*$| (?:due|because|with|on|at|by|the|job|run|execution)\b))"
     R"(|terminate called |what\(\): |Check failed: |[Uu]n(?:handled|caught) [Ee]xception))"
     R"(|Assertion .*failed|(?i:assert(?:ion)? fail(?:ed|ure))|\(core dumped\)|thread '.*' .*panicked at)"
@@ -32,10 +32,17 @@ const Pattern kLooseError(
 
 // Settings, metrics, counts, a shell's trace, quoted text, warnings, and tools whose failure a job never notices.
 const Pattern kNoError(
-    R"(^(?:\++ |\S+ FAILED$|[{"'(]|fatal: |(?:rm|mv|cp|ls|cat|mkdir|rmdir|chmod|ln|tput|stty|df|grep): )|:\d+: fatal error)"
+    R"(^(?:\++ |\S+ FAILED$|[WI]\d{4} |Exception raised from |[{"'(]|fatal: |(?:rm|mv|cp|ls|cat|mkdir|rmdir|chmod|ln|tput|stty|df|grep): )|:\d+: fatal error)"
     R"(|(?i:warn(?:ing)?\b|deprecat|non-?fatal|\b(?:no|0|without) (?:fatal )?(?:errors?|failed|failures?)\b)"
     R"(|\b(?:error|failed|fatal|abort)\w*['"]? *(?:[=:]|\.{3,})? *(?:true|false|none|0(?:$|[ ,])|-?\d*\.\d+(?:$|[ ,e%])))"
-    R"(|error (?:rate|norm|bars?|estimate)|(?:prompt|response|answer|question|output|sample|text)['"]? ?\d*[:=]))");
+    R"(|error (?:count|rate|norm|bars?|estimate)|(?:prompt|response|answer|question|output|sample|text)['"]? ?\d*[:=]))");
+
+// "NCCL_ASYNC_ERROR_HANDLING=1", "mean_error: 0.36" and a shell's trace.
+const Pattern kNamedValue(
+    R"(^\++ |^\W*(?:export |declare -x )?\w*(?:ERROR|FATAL)\w*=|^[^E]*error: -?\d*\.\d+(?:$|[ ,e]))");
+
+// A dozen plain words: a sample of what a model wrote, more likely than a program's last words.
+const Pattern kProse(R"(^(?:[A-Za-z']+[,.;]? +){12})");
 
 const Pattern kGoesOn(
     R"((?i)(?:^|[^\w ] ?|\b(?:and|so|now) )retrying\b|\b(?:will (?:be )?re-?(?:try|tried|attempt|connect)|trying again|will try again|retry (?:in|after) \d)"
@@ -58,22 +65,20 @@ bool looks_like_error(const LogLine& line) {
     // NCCL has no graver level.
     if (line.header == Header::kNccl) return line.level == "WARN" && !says_it_goes_on(message);
     if (!line.level.empty()) return contains("EFC", line.level.substr(0, 1)) && line.level != "EVENT";
-    const bool is_setting =
-        message.starts_with('+') || (contains_any(message, {"ERROR_", "_ERROR="}) && contains(message, "="));
-    if (!is_setting && contains_any(message.substr(0, 120), {"ERROR", "Error: ", "error: ", "FATAL", "Exception: "}))
-      return true;
+    if (contains_any(message.substr(0, 120), {"ERROR", "Error: ", "error: ", "FATAL", "Exception: "}))
+      return !kNamedValue.search(message);
   }
   if (line.header == Header::kCann) return false;
   if (!line.is_near_end && !contains_any(message, {"Fatal", "ssertion", "what()", "terminate", "panicked", "ERROR STOP",
-                                                   "rror: ", "Check failed"}))
+                                                   "rror: ", "Check failed", "in MPI_"}))
     return false;
   return (kAnnouncesEnd.search(message) || (line.is_near_end && kLooseError.search(message))) && !is_ruled_out(line);
 }
 
 bool sounds_fatal(const LogLine& line) {
   const std::string_view message = message_of(line);
-  return line.level.starts_with('F') ||
-         ((kAnnouncesEnd.search(message) || kWordOfEnd.search(message)) && !is_ruled_out(line));
+  return line.level.starts_with('F') || ((kAnnouncesEnd.search(message) || kWordOfEnd.search(message)) &&
+                                         !is_ruled_out(line) && !kProse.search(message));
 }
 
 bool says_it_goes_on(std::string_view text) { return kGoesOn.search(text).has_value(); }

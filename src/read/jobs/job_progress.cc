@@ -41,6 +41,8 @@ struct Count {
 // "450/1000", "10/      20" or "3 of 10"
 Count count_at(std::string_view text) {
   Count count{.done = consume_number(text)};
+  // A duration, or one of Slurm's steps.
+  if (text.size() > 1 && text[0] == '.' && is_digit(text[1])) return {};
   if (text = trim(text); consume(text, "/") || consume(text, "of ")) {
     text = trim(text);
     count.all = consume_number(text);
@@ -74,8 +76,12 @@ std::optional<Count> training_bar(std::string_view body) {
 }
 
 bool is_no_step(std::string_view body) {
-  return contains_any(body, {"rror", "xception", "heckpoint", "valuat", "alidat", "ailed", "atal", "Namespace("});
+  return contains_any(body,
+                      {"Error", " error", "xception", "heckpoint", "valuat", "alidat", "ailed", "atal", "Namespace("});
 }
+
+// Keras: "469/469 [=====] - 2s - loss: 0.3", or without the brackets.
+bool is_keras_bar(std::string_view body) { return contains(body, " - loss: ") && count_at(trim(body)).all; }
 
 // Shapes that one line is enough to tell.
 std::optional<Count> step_line(std::string_view body) {
@@ -99,11 +105,11 @@ std::optional<Count> counter_line(std::string_view body) {
   if (rest.empty()) {
     rest = after_any_word(body, {"epoch", "Epoch", "EPOCH"});
     // "Epoch: [3][100/500]"
-    if (const std::string_view inner = trim(after(rest.substr(0, 24), "][")); count_at(inner).all)
+    if (const std::string_view inner = trim(after(rest.substr(0, 32), "[")); count_at(inner).all)
       rest.remove_prefix(inner.data() - rest.data());
   }
   const bool is_alone = split_words(body.substr(0, 40)).size() == 2;
-  if (rest.empty() || (!has_measurement(rest) && !is_alone) || is_no_step(body)) return std::nullopt;
+  if (!count_at(rest).done || (!has_measurement(rest) && !is_alone) || is_no_step(body)) return std::nullopt;
   const bool prepares =
       contains_any(lower(body), {"loading", "loaded", "download", "scan", "tokeniz", "saving", "config"});
   return prepares ? std::nullopt : std::optional(count_at(rest));
@@ -128,9 +134,11 @@ class JobProgress final : public Dialect {
 
   bool read_progress(const LogLine& line, FactSink& sink) {
     const std::string_view body = line.body;
-    const bool is_bar = contains(body, "%|");
-    std::optional<Count> count = is_bar ? training_bar(body) : step_line(body);
-    const Count epoch = count_at(after_any_word(body, {"Epoch", "epoch", "EPOCH"}));
+    const bool is_keras = is_keras_bar(body);
+    const bool is_bar = is_keras || contains(body, "%|");
+    std::optional<Count> count = is_keras ? count_at(trim(body)) : is_bar ? training_bar(body) : step_line(body);
+    const std::string_view epoch_text = after_any_word(body, {"Epoch", "epoch", "EPOCH"});
+    const Count epoch = count_at(epoch_text);
     const bool is_last_epoch = epoch.all && epoch.done >= epoch.all;
     // Some trainers name the epoch on a line of its own.
     if (epoch.all && !is_bar) epochs_follow_ = !is_last_epoch;
@@ -142,7 +150,7 @@ class JobProgress final : public Dialect {
     if (!count) return false;
     auto progress = stated_by<Progress>(line);
     progress.step = count->done;
-    if (epoch.done ? is_last_epoch : !epochs_follow_) progress.steps = count->all;
+    if (epoch_text.empty() ? !epochs_follow_ : is_last_epoch) progress.steps = count->all;
     progress.is_bar = is_bar;
     if (line.time) progress.longest_pause = longest_pause(progress, sink.attempt());
     sink.add(std::move(progress));
@@ -192,9 +200,10 @@ class JobProgress final : public Dialect {
 
 DialectKind job_progress() {
   return {.sources = {Source::kService},
-          .keywords = {"teration", "Epoch", "epoch:", "iter ", "step ", "step:", "step=", "Step ", "Step:", "%|",
-                       "{'loss': ", "\" 200 OK", "generation throughput:", "world_size", "orld size", "WORLD_SIZE",
-                       ", pid ", ", pid=", ", pid:"},
+          .keywords =
+              {"teration",   "Epoch",     "epoch:",     " - loss: ", "iter ",     "step ",     "step:",
+               "step=",      "Step ",     "Step:",      "%|",        "{'loss': ", "\" 200 OK", "generation throughput:",
+               "world_size", "orld size", "WORLD_SIZE", ", pid ",    ", pid=",    ", pid:"},
           .reads_last_lines = true,
           .make = make_dialect<JobProgress>};
 }

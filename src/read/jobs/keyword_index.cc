@@ -39,7 +39,8 @@ class Builder {
   void add_error_signs() {
     for (const std::string_view sign : kTracebackSigns) by_literal_[sign];
     for (const char* sign : {"ERROR", "rror:", "FATAL", "CRITICAL", "Exception:", ".cpp:", "Fatal", "Assertion",
-                             "what():", "terminate called", "panicked at", "Check failed: ", "NCCL WARN", "[error]"}) {
+                             "what():", "terminate called", "panicked at",
+                             "Check failed: ", "An error occurred in MPI_", "NCCL WARN", "[error]"}) {
       by_literal_[sign];
     }
   }

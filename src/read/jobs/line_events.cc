@@ -90,6 +90,7 @@ std::vector<Event> events_of(const LogLine& line, Source source, const Traceback
     for (auto& [name, value] : match.captures) value = capture_of(value);
     if (part.has_traceback && !part.in_side_thread) match.captures[mark::kRaised] = part.type;
     const bool is_retried = source == Source::kService && !part.has_traceback &&
+                            match.rule->meaning.role != Role::kHarmless &&
                             match.rule->meaning.severity == Severity::kFatal && says_it_goes_on(line.body);
     if (part.is_handled || is_retried) match.captures[mark::kHandled] = "yes";
     explained |= !match.rule->meaning.imported;

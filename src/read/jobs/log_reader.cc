@@ -283,6 +283,7 @@ class LogReader {
     for (Event& event : events_of(line, source, part, understood, woken_.rules, index_.knowledge(), around)) {
       // People paste the kernel's lines among the job's.
       if (line.header == Header::kKernel && is_job_log()) event.source = Source::kHost;
+      if (event.captures.contains(mark::kFatal)) tracebacks_.note_end(line);
       if (source == Source::kService) note_event(event, candidate);
       Event* first = sink_.add(std::move(event));
       if (first == nullptr || events_with_neighbours_++ >= kMostWithNeighbours) continue;

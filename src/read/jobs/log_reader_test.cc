@@ -68,11 +68,13 @@ TEST(UnknownErrors, AreToldByTheirShape) {
     EXPECT_EQ(events_in(line + times(50, "\nquiet")), contains(line, "ERROR") ? "unknown" : "") << line;
   }
   for (const char* line :
-       {"The wound was fatal, and panic spread.", "abort_on_nan: True", "abort: false", "Error: 0.25",
-        "WARNING: Fatal signals are not caught", "12 passed, 0 failed", "+ echo 'Aborting.'",
-        "fatal: not a git repository", "Could not reach the hub, falling back to the cache"}) {
+       {"The wound was fatal, and panic spread.",
+        "The old tree died in spring, and to leave it uncovered was a fatal error.", "abort_on_nan: True",
+        "abort: false", "Error: 0.25", "WARNING: Fatal signals are not caught", "12 passed, 0 failed",
+        "+ echo 'Aborting.'", "fatal: not a git repository", "Could not reach the hub, falling back to the cache"}) {
     EXPECT_FALSE(contains(events_in(line), "fatal")) << line;
   }
+  EXPECT_EQ(events_in("TORCH_NCCL_ASYNC_ERROR_HANDLING=1\nloss: 0.2 - mean_error: 0.36\n0 failed"), "");
 }
 
 std::string traceback(std::string_view function, std::string_view exception) {
@@ -91,6 +93,7 @@ TEST(Tracebacks, AreHandledUnlessTheyLeadToTheOutermostFrame) {
             "python.exception handled; python.exception handled; python.exception");
   EXPECT_EQ(events_in(inner + traceback("<module>", "KeyError: 'z'")), "python.exception handled; python.exception");
   EXPECT_EQ(events_in("Error in training function:\n" + inner), "python.exception");
+  EXPECT_EQ(events_in("ERROR: training aborted\n" + inner), "unknown fatal; python.exception");
   EXPECT_EQ(events_in(traceback("worker_main", "KeyError: 'a'")), "python.exception");
 }
 
@@ -122,6 +125,9 @@ TEST(Steps, AreToldByTheirShape) {
       {"iter 21 inertia 2.3e+02\niter 24 inertia 2.2e+02", "24/0"},
       {"{'epoch': 2, 'loss': 0.5}", "2/0"},
       {"Epoch: [3][100/500] Loss 0.25", "100/0"},
+      {"Epoch 1/2\n64/64 - 7s - loss: 0.19 - mean_error: 0.36", "64/0 bar"},
+      {"srun: Terminating job step 48.0\nsrun: Terminating job step 49.0", ""},
+      {"time (ms) | fwd: 40.3 | step: 77.2", ""},
       {"epoch: 100, lr: 0.1", ""},
       {"Step 3/3: loading the data", ""},
       {"train: Scanning labels: 100%|##| 9/9 [00:01<00:00]", ""},

@@ -86,17 +86,27 @@ TracebackPart Tracebacks::close(std::map<Who, Open>::iterator entry, std::string
   return part;
 }
 
+void Tracebacks::note_end(const LogLine& line) {
+  if (end_announced_.size() > kMostOpen) end_announced_.clear();
+  end_announced_[writer_of(line)] = line.number;
+}
+
 TracebackPart Tracebacks::begin(const LogLine& line, const Who& writer) {
   Open& open = open_[writer];
   if (const auto chain = chains_.find(writer); chain != chains_.end()) {
     if (chain->second.links == 0 && open.depth == 0) chain->second.lines.clear();
     chain->second.links = std::max(chain->second.links - 1, 0);
   }
-  const auto announced = announced_.extract(writer);
+  constexpr std::int64_t kRightAfter = 20;
+  const auto end = end_announced_.extract(writer);
+  // vLLM's and SGLang's workers log what ends them.
+  const bool ends_process =
+      (end && line.number - end.mapped() <= kRightAfter) ||
+      contains_any(line.text, {"[core.py:", "executor.py:", "[worker_base.py:", " hit an exception: "});
   open = {.depth = open.depth + 1,
-          .in_side_thread = announced && announced.mapped() == Announced::kSideThread,
+          .in_side_thread = side_thread_announced_.erase(writer) > 0,
           .last_line = line.number,
-          .is_outermost = open.is_outermost || (announced && announced.mapped() == Announced::kEndOfProcess),
+          .is_outermost = open.is_outermost || ends_process,
           .is_group = open.is_group || contains(line.body, "+ Exception Group ")};
   // A message may wrap another process's traceback: "RuntimeError: Caught KeyError ... Traceback".
   const bool is_heading = trim(line.body).size() < 2 * kTracebackKeyword.size();
@@ -116,14 +126,15 @@ TracebackPart Tracebacks::read(LogLine& line) {
   if (line.number % 256 == 0 || open_.size() > kMostOpen) {
     std::erase_if(open_, [&](const auto& entry) { return line.number - entry.second.last_line > kLongestSilence; });
   }
-  const auto starts = [&](std::string_view words) { return body.starts_with(words); };
   // Ray Train and Hydra leave their own frames out.
-  const bool ends_process =
-      std::ranges::any_of(Names{"Error in training function:", "Error executing job with"}, starts);
-  if (ends_process ||
-      std::ranges::any_of(Names{"Exception ignored ", "Exception in thread ", "--- Logging error ---"}, starts)) {
-    if (announced_.size() > kMostOpen) announced_.clear();
-    announced_[writer] = ends_process ? Announced::kEndOfProcess : Announced::kSideThread;
+  if (body.starts_with("Error in training function:") || body.starts_with("Error executing job with")) {
+    note_end(line);
+    return {.kind = TracebackPart::Kind::kFrame};
+  }
+  if (body.starts_with("Exception ignored ") || body.starts_with("Exception in thread ") ||
+      body.starts_with("--- Logging error ---")) {
+    if (side_thread_announced_.size() > kMostOpen) side_thread_announced_.clear();
+    side_thread_announced_[writer] = line.number;
     return {.kind = TracebackPart::Kind::kFrame};
   }
   if (contains(body, kTracebackKeyword)) return begin(line, writer);

@@ -32,10 +32,11 @@ class Tracebacks {
  public:
   // Takes the margin of an exception group off the line's body.
   [[nodiscard]] TracebackPart read(LogLine& line);
+  // The writer says that its process ends, so a traceback right after this line is why.
+  void note_end(const LogLine& line);
   [[nodiscard]] bool wants_next_line() const { return !open_.empty(); }
 
  private:
-  enum class Announced { kSideThread, kEndOfProcess };
   struct Open {
     int depth = 0;  // writers without a prefix share one entry
     int strangers = 0;
@@ -57,7 +58,8 @@ class Tracebacks {
 
   std::map<Who, Open> open_;
   std::map<Who, Chain> chains_;
-  std::map<Who, Announced> announced_;  // what the writer's next traceback will be
+  std::map<Who, std::int64_t> side_thread_announced_;
+  std::map<Who, std::int64_t> end_announced_;
 };
 
 }  // namespace faultline

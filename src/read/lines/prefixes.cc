@@ -80,7 +80,8 @@ bool mpi(std::string_view& text, Who& who) {
     task = take_rank(text);
     if (text.starts_with("][")) text.remove_prefix(std::min(text.find(']', 1), text.size()));
     if (!task || !(consume(text, "]<stdout>:") || consume(text, "]<stderr>:"))) return false;
-    consume(text, " ");
+    // Python indents by two, so an odd blank is the tag's.
+    if (std::min(text.find_first_not_of(' '), text.size()) % 2 == 1) text.remove_prefix(1);
   } else if (!task || !consume(text, "] ") || text.starts_with("is setting up")) {
     return false;
   }
