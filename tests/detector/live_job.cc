@@ -10,6 +10,7 @@
 
 #include "base/files.h"
 #include "base/strings.h"
+#include "base/wait.h"
 #include "live/net/socket.h"
 
 namespace faultline::testing {
@@ -28,7 +29,7 @@ std::vector<std::string> paths_like(const std::string& pattern) {
 }  // namespace
 
 bool eventually(const std::function<bool()>& condition) {
-  for (const Time deadline = net::steady_now() + kMinute; net::steady_now() < deadline; usleep(20000)) {
+  for (const Time deadline = steady_now() + kMinute; steady_now() < deadline; usleep(20000)) {
     if (condition()) return true;
   }
   return false;

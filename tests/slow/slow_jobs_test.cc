@@ -8,10 +8,10 @@
 #include <csignal>
 
 #include "base/json.h"
+#include "base/kernel_files.h"
 #include "base/process/child.h"
 #include "base/strings.h"
 #include "base/testing/scratch.h"
-#include "live/record/kernel_files.h"
 
 namespace faultline {
 namespace {

@@ -7,23 +7,21 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <chrono>
 #include <csignal>
 #include <list>
 
 #include "base/files.h"
+#include "base/wait.h"
 
 namespace faultline {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 struct Running {
   std::size_t index;
   Child child;
   Descriptor out;
   Descriptor err;
-  Clock::time_point deadline;
+  Time deadline;
   std::size_t limit;
   Output output;
   int nap_ms = 1;
@@ -58,7 +56,7 @@ Result<Running> start(const Invocation& invocation, std::size_t index) {
                  std::move(*child),
                  std::move(out.reader),
                  std::move(err.reader),
-                 Clock::now() + std::chrono::microseconds(invocation.time_limit),
+                 steady_now() + invocation.time_limit,
                  invocation.output_limit};
 }
 
@@ -83,7 +81,7 @@ void drain(Descriptor& pipe, std::string& text, Running& running) {
 // The program's end decides, not that of its pipes, which a daemon that it started may keep open.
 bool has_ended(Running& running, bool stop) {
   std::optional<Exit> exit = running.child.poll();
-  if (!exit && (stop || Clock::now() >= running.deadline)) {
+  if (!exit && (stop || steady_now() >= running.deadline)) {
     running.output.timed_out = true;
     exit = running.child.kill().value_or(Exit{128 + SIGKILL, SIGKILL});
   }
@@ -93,7 +91,7 @@ bool has_ended(Running& running, bool stop) {
   return exit.has_value();
 }
 
-void wait_for_any(std::list<Running>& all) {
+void wait_for_output(std::list<Running>& all) {
   std::vector<pollfd> pipes;
   int timeout_ms = 100;
   for (Running& running : all) {
@@ -132,7 +130,7 @@ std::vector<Result<Output>> run_programs(std::span<const Invocation> invocations
         finish(next, fail(running.error()));
       }
     }
-    if (!stop) wait_for_any(all);
+    if (!stop) wait_for_output(all);
     all.remove_if([&](Running& running) {
       if (!has_ended(running, stop)) return false;
       finish(running.index, std::move(running.output));

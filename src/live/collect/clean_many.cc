@@ -8,11 +8,11 @@
 #include <set>
 
 #include "base/files.h"
+#include "base/kernel_files.h"
 #include "base/strings.h"
 #include "diagnose/collection_facts.h"
 #include "live/collect/places.h"
 #include "live/net/wire.h"
-#include "live/record/kernel_files.h"
 #include "read/bytes/encoding.h"
 #include "read/bytes/folder_names.h"
 #include "read/bytes/paths.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/kernel_files.h"
 #include "base/strings.h"
 #include "diagnose/collection_facts.h"
 #include "live/collect/bundle.h"
@@ -13,7 +14,6 @@
 #include "live/collect/private_folder.h"
 #include "live/collect/stage.h"
 #include "live/net/launch.h"
-#include "live/record/kernel_files.h"
 
 namespace faultline::collect {
 namespace {

@@ -8,8 +8,8 @@
 #include <map>
 
 #include "base/files.h"
+#include "base/kernel_files.h"
 #include "base/strings.h"
-#include "live/record/kernel_files.h"
 #include "read/bytes/damage.h"
 #include "read/jobs/path_hints.h"
 

@@ -7,12 +7,12 @@
 #include <map>
 #include <set>
 
+#include "base/kernel_files.h"
 #include "base/process/run.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "fabric/facts.h"
 #include "live/record/hardware_sampler.h"
-#include "live/record/kernel_files.h"
 #include "read/bytes/paths.h"
 #include "read/metrics/recording.h"
 

@@ -7,10 +7,10 @@
 #include <filesystem>
 #include <map>
 
+#include "base/kernel_files.h"
 #include "base/process/run.h"
 #include "base/strings.h"
 #include "live/net/launch.h"
-#include "live/record/kernel_files.h"
 
 namespace faultline::collect {
 namespace {

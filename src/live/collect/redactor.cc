@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/kernel_files.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "live/collect/host_list.h"
 #include "live/net/launch.h"
-#include "live/record/kernel_files.h"
 #include "read/bytes/folder_names.h"
 
 namespace faultline::collect {

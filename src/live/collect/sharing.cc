@@ -1,16 +1,14 @@
 #include "live/collect/sharing.h"
 
-#include <arpa/inet.h>
 #include <glob.h>
-#include <ifaddrs.h>
-#include <net/if.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include <algorithm>
 
+#include "base/kernel_files.h"
 #include "base/strings.h"
-#include "live/record/kernel_files.h"
+#include "live/net/socket.h"
 
 namespace faultline::collect {
 
@@ -76,18 +74,9 @@ std::string identity_of(const std::string& path) {
 
 std::vector<std::string> own_addresses() {
   std::vector<std::string> addresses;
-  ifaddrs* first = nullptr;
-  if (::getifaddrs(&first) != 0) return addresses;
-  for (const ifaddrs* one = first; one != nullptr; one = one->ifa_next) {
-    const int family = one->ifa_addr != nullptr ? one->ifa_addr->sa_family : AF_UNSPEC;
-    if ((family != AF_INET && family != AF_INET6) || (one->ifa_flags & IFF_LOOPBACK) != 0) continue;
-    const void* bytes = &reinterpret_cast<const sockaddr_in*>(one->ifa_addr)->sin_addr;
-    if (family == AF_INET6) bytes = &reinterpret_cast<const sockaddr_in6*>(one->ifa_addr)->sin6_addr;
-    std::array<char, INET6_ADDRSTRLEN> text{};
-    if (::inet_ntop(family, bytes, text.data(), text.size()) == nullptr) continue;
-    if (!std::string_view(text.data()).starts_with("fe80:")) addresses.emplace_back(text.data());
+  for (const net::Interface& one : net::list_interfaces()) {
+    if (!one.is_loopback) addresses.push_back(one.address.host());
   }
-  ::freeifaddrs(first);
   return addresses;
 }
 

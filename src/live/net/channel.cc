@@ -1,14 +1,12 @@
 #include "live/net/channel.h"
 
-#include <poll.h>
 #include <sodium.h>
 #include <sys/socket.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 
-#include "live/net/socket.h"
+#include "base/wait.h"
 #include "live/net/wire.h"
 
 namespace faultline::net {
@@ -99,11 +97,7 @@ Result<std::optional<std::string>> Channel::advance() {
 }
 
 bool Channel::wait(Time deadline, bool for_input) const {
-  const Duration left = deadline - steady_now();
-  if (left <= 0) return false;
-  pollfd watched{.fd = fd(), .events = static_cast<short>((for_input ? POLLIN : 0) | (wants_write() ? POLLOUT : 0))};
-  poll(&watched, 1, static_cast<int>(std::min(left, kMinute) / kMillisecond) + 1);
-  return true;
+  return wait_for(fd(), (for_input ? POLLIN : 0) | (wants_write() ? POLLOUT : 0), deadline) != 0;
 }
 
 Result<std::string> Channel::receive(Duration limit) {

@@ -1,13 +1,13 @@
 #include "live/net/rendezvous.h"
 
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/epoll.h>
 
 #include <algorithm>
 #include <array>
 
 #include "base/strings.h"
+#include "base/wait.h"
 #include "live/net/seed_server.h"
 
 namespace faultline::net {
@@ -179,8 +179,7 @@ Result<Roster> meet(const Launch& launch, std::string payload, Duration patience
     Result<std::optional<Roster>> roster = rendezvous.advance();
     if (!roster) return fail(roster.error());
     if (*roster) return std::move(**roster);
-    pollfd watched{.fd = rendezvous.fd(), .events = POLLIN};
-    poll(&watched, 1, Rendezvous::kPollPeriod / kMillisecond);
+    wait_for(rendezvous.fd(), POLLIN, steady_now() + Rendezvous::kPollPeriod);
   }
 }
 

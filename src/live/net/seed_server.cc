@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <sys/epoll.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
@@ -14,13 +13,6 @@ constexpr std::size_t kLongestEnrolment = kLongestPayload + 16384;
 // Each answer under way holds a copy of the roster.
 constexpr std::size_t kAnswersAtOnce = 256;
 constexpr Duration kTimeToTakeAnswer = 5 * kSecond;
-
-void allow_many_connections() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 }  // namespace
 
@@ -35,7 +27,7 @@ SeedServer::SeedServer(Descriptor listener, const Key& key, int size, Time deadl
       key_(key),
       size_(size),
       deadline_(deadline) {
-  allow_many_connections();
+  allow_many_sockets();
   watch_edges(poller_, listener_.get());
 }
 

@@ -5,7 +5,9 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/error.h"
@@ -27,22 +29,23 @@ struct Address {
   bool operator==(const Address&) const = default;
 };
 
-// An Address as the system calls take it, for a socket of `family`.
-class SystemAddress {
- public:
-  SystemAddress(const Address& address, int family);
-  [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage_); }
-  [[nodiscard]] socklen_t size() const { return size_; }
-
- private:
-  sockaddr_storage storage_{};
-  socklen_t size_;
-};
-
+// Numbers only: never asks the name service.
+[[nodiscard]] std::optional<Address> parse_address(const std::string& text, std::uint16_t port);
+// From a sockaddr of either family.
+[[nodiscard]] Address address_from(const void* system);
 // Never empty. It may block on the name service.
 [[nodiscard]] Result<std::vector<Address>> resolve(const std::string& host, std::uint16_t port);
 // Whether this machine has that address.
 [[nodiscard]] bool is_own(const Address& address);
+
+struct Interface {
+  std::string name;
+  Address address;
+  bool is_up = false;
+  bool is_loopback = false;
+};
+// One for each address of this machine. Link-local IPv6 addresses are left out, since no router forwards them.
+[[nodiscard]] std::vector<Interface> list_interfaces();
 
 enum class Scope { kLoopback, kEverywhere };
 
@@ -54,11 +57,30 @@ enum class Scope { kLoopback, kEverywhere };
 // Not valid if nobody is waiting.
 [[nodiscard]] Descriptor accept_tcp(int listener);
 
+// Where sockets that measure one interface are bound.
+struct Binding {
+  Address address;
+  std::string device;  // empty leaves the choice to the routing table
+
+  // A TCP socket resets when closed, so that its port can be used again at once. Port 0 is any.
+  [[nodiscard]] Descriptor open(int type, std::uint16_t port) const;
+};
+
 [[nodiscard]] Address local_address(int socket);
 [[nodiscard]] Address peer_address(int socket);
-[[nodiscard]] int family_of(int socket);
+bool set_option(int socket, int level, int name, int value);
+// For a process that holds a connection to every host.
+void allow_many_sockets();
 
-// A clock that never steps. Its zero means nothing.
-[[nodiscard]] Time steady_now();
+// False if it failed at once; a TCP connection is then still to be waited for.
+[[nodiscard]] bool start_connect(int socket, const Address& peer);
+// A datagram that finds the buffer full counts as sent, and lost.
+bool send_to(int socket, std::string_view bytes, const Address& peer);
+// Deadlines are on steady_now()'s clock.
+[[nodiscard]] bool send_all(int socket, std::string_view bytes, Time deadline);
+// With no `into`, the bytes are dropped.
+[[nodiscard]] bool receive_all(int socket, char* into, std::size_t bytes, Time deadline);
+// As recv(), but the kernel copies nothing out.
+[[nodiscard]] ssize_t drop_received(int socket, std::size_t most);
 
 }  // namespace faultline::net

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/strings.h"
+#include "base/wait.h"
 #include "live/probe/agent/datagrams.h"
 #include "live/probe/agent/meters.h"
 #include "live/probe/agent/transport.h"
@@ -124,17 +125,17 @@ TEST(Responder, AnswersOnlyItsOwnJob) {
   const net::Key other("secret", "another job");
   const std::unique_ptr<Transport> transport = socket_transport({});
   const Port port = transport->open("127.0.0.1", own).value().at(0);
-  const Binding loopback{net::Address::loopback(0)};
-  const Time deadline = net::steady_now() + 30 * kSecond;
+  const net::Binding loopback{net::Address::loopback(0)};
+  const Time deadline = steady_now() + 30 * kSecond;
 
   // Datagrams are answered in order, so the first reply shows that those before it got none.
   const Descriptor udp = loopback.open(SOCK_DGRAM, 0);
-  ASSERT_TRUE(start_connect(udp.get(), net::Address::loopback(port.datagram_port)));
+  ASSERT_TRUE(net::start_connect(udp.get(), net::Address::loopback(port.datagram_port)));
   for (const std::string& bytes : {std::string("hello"), seal({.sequence = 1}, other), seal({.sequence = 2}, own)}) {
-    ASSERT_TRUE(send_all(udp.get(), bytes, deadline));
+    ASSERT_TRUE(net::send_all(udp.get(), bytes, deadline));
   }
   std::string reply(kDatagramBytes, '\0');
-  ASSERT_TRUE(receive_all(udp.get(), reply.data(), reply.size(), deadline));
+  ASSERT_TRUE(net::receive_all(udp.get(), reply.data(), reply.size(), deadline));
   EXPECT_EQ(open_datagram(reply, own).value().sequence, 2);
 
   const std::unique_ptr<Transport> stranger = socket_transport({});

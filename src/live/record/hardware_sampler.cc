@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/kernel_files.h"
 #include "base/process/run.h"
 #include "base/strings.h"
-#include "live/record/kernel_files.h"
 #include "model/metrics.h"
 #include "read/bytes/table.h"
 #include "read/metrics/devices.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/kernel_files.h"
 #include "base/strings.h"
-#include "live/record/kernel_files.h"
 #include "model/metrics.h"
 
 namespace faultline {

@@ -5,10 +5,10 @@
 
 #include <cstdlib>
 
+#include "base/kernel_files.h"
 #include "base/strings.h"
 #include "base/testing/scratch.h"
 #include "live/record/hardware_sampler.h"
-#include "live/record/kernel_files.h"
 #include "live/record/process_sampler.h"
 #include "live/record/recording_files.h"
 #include "read/metrics/recording.h"

@@ -44,7 +44,7 @@ Result<Membership> Membership::begin(const RunOptions& options, int memory) {
 
   Result<Descriptor> socket = net::bind_udp(options.launch.scope, membership.remembered_ ? port : 0);
   if (!socket) return fail(socket.error());
-  setsockopt(socket->get(), SOL_SOCKET, SO_RCVBUF, &kSocketBuffer, sizeof(kSocketBuffer));
+  net::set_option(socket->get(), SOL_SOCKET, SO_RCVBUF, kSocketBuffer);
   membership.socket_ = std::move(*socket);
   if (membership.remembered_) {
     membership.start_ = start + 1;

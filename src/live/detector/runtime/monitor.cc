@@ -7,6 +7,7 @@
 #include <array>
 #include <map>
 
+#include "base/wait.h"
 #include "live/detector/protocol/detector.h"
 #include "live/detector/runtime/detach.h"
 #include "live/detector/runtime/membership.h"
@@ -31,9 +32,8 @@ class Monitor {
         listener_(std::move(listener)),
         memory_(memory),
         membership_(std::move(membership)),
-        family_(net::family_of(membership_.socket())),
         reporter_(options, std::move(stream)),
-        now_(net::steady_now()),
+        now_(steady_now()),
         empty_since_(now_),
         alone_({{.name = options.launch.node, .ranks = {options.launch.rank}}}, options.launch.size, 0) {
     if (!membership_.is_restart()) reporter_.begin_run();
@@ -75,13 +75,12 @@ class Monitor {
   }
 
   void wait() {
-    Duration pause =
-        std::clamp<Duration>(std::min(output_.deadline, reporter_.deadline()) - net::steady_now(), 0, kPeriod);
+    Duration pause = std::clamp<Duration>(std::min(output_.deadline, reporter_.deadline()) - steady_now(), 0, kPeriod);
     if (membership_.is_pending()) pause = std::min(pause, net::Rendezvous::kPollPeriod);
     std::array<epoll_event, kBatch> events;
     const int ready = epoll_wait(poller_.get(), events.data(), events.size(),
                                  static_cast<int>((pause + kMillisecond - 1) / kMillisecond));
-    now_ = net::steady_now();
+    now_ = steady_now();
     // If we were stopped, the wait has failed, and the socket is full of what we missed.
     if (ready < 0 && admission_) receive();
     for (int i = 0; i < ready; ++i) {
@@ -99,8 +98,7 @@ class Monitor {
   void step(const Input& input) {
     detector_->step(now_, input, output_);
     for (const Datagram& datagram : output_.datagrams) {
-      const net::SystemAddress to(team().host(datagram.to).address, family_);
-      sendto(membership_.socket(), datagram.bytes.data(), datagram.bytes.size(), 0, to.get(), to.size());
+      net::send_to(membership_.socket(), datagram.bytes, team().host(datagram.to).address);
     }
     gauges_.datagrams_sent += static_cast<std::int64_t>(output_.datagrams.size());
     output_.datagrams.clear();
@@ -148,7 +146,7 @@ class Monitor {
   // Until the roster is there, a detector for this host alone tells of its ranks.
   void meet() {
     Result<std::optional<Admission>> admission = membership_.advance();
-    now_ = net::steady_now();
+    now_ = steady_now();
     if (!admission) {
       admission.error().what += ", so only this node's own ranks are watched";
       reporter_.warn(admission.error());
@@ -281,7 +279,6 @@ class Monitor {
   Descriptor listener_;
   int memory_;
   Membership membership_;
-  int family_;
   Reporter reporter_;
   Time now_;
   Time empty_since_;

@@ -1,10 +1,10 @@
 #include "live/detector/runtime/monitor_link.h"
 
-#include <poll.h>
 #include <unistd.h>
 
 #include <array>
 
+#include "base/wait.h"
 #include "live/detector/runtime/monitor.h"
 #include "live/detector/runtime/reporter.h"
 
@@ -42,7 +42,7 @@ void MonitorLink::connect() {
 void MonitorLink::lose() {
   link_ = Descriptor();
   // One that never greeted us was about to leave.
-  next_try_ = net::steady_now() + (memory_.valid() ? kBeforeRestart : kRetry << losses_);
+  next_try_ = steady_now() + (memory_.valid() ? kBeforeRestart : kRetry << losses_);
   if (++losses_ < kMostLosses) return;
   next_try_ = kNever;
   print_warning(STDERR_FILENO,
@@ -51,7 +51,7 @@ void MonitorLink::lose() {
 
 bool MonitorLink::advance() {
   if (!link_.valid()) {
-    if (net::steady_now() >= next_try_) connect();
+    if (steady_now() >= next_try_) connect();
     return false;
   }
   Delivery delivery = receive_note(fd());
@@ -70,10 +70,8 @@ void MonitorLink::report_exit(Note exit) {
   if (!link_.valid() && next_try_ != kNever) connect();
   exit.kind = Note::Kind::kExit;
   if (!send_note(fd(), exit)) return;
-  const Time deadline = net::steady_now() + kTimeToReportExit;
-  for (Duration left = kTimeToReportExit; left > 0 && !receive_note(fd()).closed; left = deadline - net::steady_now()) {
-    pollfd watched{.fd = fd(), .events = POLLIN};
-    poll(&watched, 1, static_cast<int>(left / kMillisecond) + 1);
+  const Time deadline = steady_now() + kTimeToReportExit;
+  while (wait_for(fd(), POLLIN, deadline) != 0 && !receive_note(fd()).closed) {
   }
 }
 

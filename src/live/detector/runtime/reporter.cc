@@ -9,6 +9,7 @@
 #include "base/process/child.h"
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "base/wait.h"
 
 namespace faultline::detector {
 namespace {
@@ -55,8 +56,8 @@ void run_command(const Launch& launch) {
     print_warning(launch.err, child.error());
     return;
   }
-  const Time deadline = net::steady_now() + kTimeForCommand;
-  while (!child->poll() && net::steady_now() < deadline) usleep(10000);
+  const Time deadline = steady_now() + kTimeForCommand;
+  while (!child->poll() && steady_now() < deadline) usleep(10000);
   if (!child->poll())
     print_warning(launch.err, {.where = "--on-fault", .what = "the command took too long and is killed"});
 }
@@ -131,7 +132,7 @@ void Reporter::report(const Alert& alert, const Team& team, Position self, bool 
   event.observer_ranks = team.host(self).ranks;
   ++counts_[static_cast<std::size_t>(alert.state)];
   held_.emplace_back(std::move(event), is_leader);
-  deadline_ = std::min(deadline_, net::steady_now() + kHold);
+  deadline_ = std::min(deadline_, steady_now() + kHold);
 }
 
 void Reporter::flush() {

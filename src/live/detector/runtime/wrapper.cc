@@ -15,6 +15,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "base/wait.h"
 #include "live/detector/runtime/monitor_link.h"
 #include "live/detector/runtime/reporter.h"
 #include "live/detector/runtime/shared_slot.h"
@@ -71,7 +72,7 @@ class Keeper {
       wait(std::min(monitor_.deadline(), kill_at_));
       read_signals();
       if (monitor_.advance()) end_rank();
-      if (net::steady_now() >= kill_at_ && !has_ended()) {
+      if (steady_now() >= kill_at_ && !has_ended()) {
         kill(rank_, SIGKILL);
         kill_at_ = kNever;
       }
@@ -81,8 +82,7 @@ class Keeper {
   }
 
   void await_own_signal() {
-    for (const Time until = net::steady_now() + kTimeForOwnSignal; !told_ && net::steady_now() < until;
-         read_signals()) {
+    for (const Time until = steady_now() + kTimeForOwnSignal; !told_ && steady_now() < until; read_signals()) {
       usleep(5000);
     }
   }
@@ -91,7 +91,7 @@ class Keeper {
   void wait(Time deadline) const {
     std::array<pollfd, 2> watched = {
         {{.fd = signals_.fd(), .events = POLLIN}, {.fd = monitor_.fd(), .events = POLLIN}}};
-    const Duration left = std::clamp<Duration>(deadline - net::steady_now(), 0, kMinute);
+    const Duration left = std::clamp<Duration>(deadline - steady_now(), 0, kMinute);
     poll(watched.data(), watched.size(), static_cast<int>(left / kMillisecond) + 1);
   }
 
@@ -114,7 +114,7 @@ class Keeper {
     mark_told();
     kill(rank_, SIGTERM);
     kill(rank_, SIGCONT);
-    kill_at_ = net::steady_now() + kTimeToObey;
+    kill_at_ = steady_now() + kTimeToObey;
   }
 
   const Signals& signals_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <list>
 
+#include "base/wait.h"
 #include "live/net/wire.h"
 #include "live/probe/agent/agent.h"
 
@@ -44,8 +45,8 @@ void Crew::admit(const Descriptor& listener, const net::Key& key) {
   std::map<std::uint64_t, Member*> expected;
   for (Member& member : members_) expected[member.rank] = &member;
   std::list<net::Channel> callers;
-  Time deadline = net::steady_now() + kAdmissionTime;
-  while (!expected.empty() && net::steady_now() < deadline) {
+  Time deadline = steady_now() + kAdmissionTime;
+  while (!expected.empty() && steady_now() < deadline) {
     std::vector<pollfd> watched = {{listener.get(), POLLIN, 0}};
     for (const net::Channel& caller : callers) watched.push_back(watch(caller));
     poll(watched.data(), watched.size(), kPollMs);
@@ -62,7 +63,7 @@ void Crew::admit(const Descriptor& listener, const net::Key& key) {
       if (member != expected.end()) {
         member->second->channel.emplace(std::move(*caller));
         expected.erase(member);
-        deadline = std::max(deadline, net::steady_now() + kGrace);
+        deadline = std::max(deadline, steady_now() + kGrace);
       }
       caller = callers.erase(caller);
     }
@@ -104,8 +105,8 @@ void Crew::drop(Member& member, Text why) {
 }
 
 std::map<int, Answer> Crew::exchange(std::map<int, Order> orders, bool with_roll_call) {
-  if (with_roll_call || net::steady_now() >= last_roll_call_ + kRollCallPeriod) {
-    last_roll_call_ = net::steady_now();
+  if (with_roll_call || steady_now() >= last_roll_call_ + kRollCallPeriod) {
+    last_roll_call_ = steady_now();
     for (int member = 0; member < std::ssize(members_); ++member) orders.try_emplace(member);
   }
   Duration limit = 0;
@@ -133,10 +134,10 @@ std::map<int, Answer> Crew::exchange(std::map<int, Order> orders, bool with_roll
     return true;
   };
   std::erase_if(awaited, settle);
-  const Time deadline = net::steady_now() + limit;
+  const Time deadline = steady_now() + limit;
   // One more look after the deadline, in case it was this process that stood still.
   for (bool last = false; !awaited.empty() && !last;) {
-    last = net::steady_now() > deadline;
+    last = steady_now() > deadline;
     std::vector<pollfd> watched;
     for (const int member : awaited) watched.push_back(watch(*members_[member].channel));
     poll(watched.data(), watched.size(), kPollMs);
@@ -196,7 +197,7 @@ std::optional<LogGp> Crew::fit(const Flow& flow) {
   return fit;
 }
 
-double Crew::now() const { return static_cast<double>(net::steady_now()) / kSecond; }
+double Crew::now() const { return static_cast<double>(steady_now()) / kSecond; }
 
 void Crew::wait_until(double time) {
   exchange({}, true);
@@ -217,13 +218,13 @@ Attendance Crew::attendance() const {
 }
 
 void Crew::dismiss(bool fault, const std::set<std::string>& blamed_nodes) {
-  const Time deadline = net::steady_now() + kGrace;
+  const Time deadline = steady_now() + kGrace;
   for (Member& member : members_) {
     if (!member.channel) continue;
     member.channel->send(
         encode(Order{.kind = Order::Kind::kFinish, .fault = fault, .blamed = blamed_nodes.contains(member.node)}));
     // One that cannot be told finds the connection closed, and says so itself.
-    std::ignore = member.channel->flush(std::max<Duration>(kMillisecond, deadline - net::steady_now()));
+    std::ignore = member.channel->flush(std::max<Duration>(kMillisecond, deadline - steady_now()));
     member.channel.reset();
   }
 }

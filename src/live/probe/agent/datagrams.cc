@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <chrono>
 #include <cstring>
 #include <ctime>
 #include <thread>
 
+#include "base/wait.h"
 #include "live/net/wire.h"
 #include "live/probe/agent/meters.h"
 #include "live/probe/agent/transport.h"
@@ -47,11 +47,6 @@ std::int64_t kernel_stamp(msghdr& message) {
   return stamp.tv_sec * 1'000'000'000LL + stamp.tv_nsec;
 }
 
-bool send_to(int socket, std::string_view bytes, const net::Address& peer) {
-  const net::SystemAddress system(peer, peer.is_v4() ? AF_INET : AF_INET6);
-  return sendto(socket, bytes.data(), bytes.size(), 0, system.get(), system.size()) >= 0 || errno == EAGAIN;
-}
-
 }  // namespace
 
 std::string seal(const Datagram& datagram, const net::Key& key) {
@@ -85,10 +80,10 @@ std::optional<Datagram> open_datagram(std::string_view bytes, const net::Key& ke
   return datagram;
 }
 
-DatagramPort::DatagramPort(Binding binding, Descriptor socket, const net::Key& key)
+DatagramPort::DatagramPort(net::Binding binding, Descriptor socket, const net::Key& key)
     : binding_(std::move(binding)), socket_(std::move(socket)), key_(key) {
-  set_option(fd(), SOL_SOCKET, SO_TIMESTAMPNS, 1);
-  set_option(fd(), SOL_SOCKET, SO_RCVBUF, kReceiveBuffer);
+  net::set_option(fd(), SOL_SOCKET, SO_TIMESTAMPNS, 1);
+  net::set_option(fd(), SOL_SOCKET, SO_RCVBUF, kReceiveBuffer);
 }
 
 void DatagramPort::serve() {
@@ -109,7 +104,7 @@ void DatagramPort::serve() {
     if (!datagram) continue;
     const std::int64_t arrived = kernel_stamp(message);
     if (datagram->kind != Datagram::Kind::kReply) {
-      answer(*datagram, address_from(from), arrived);
+      answer(*datagram, net::address_from(&from), arrived);
     } else if (const std::lock_guard lock(mutex_); datagram->flow == own_flow_ && own_flow_ != 0) {
       replies_.push_back({*datagram, arrived, wall_ns() - arrived > kLateNs});
       replied_.notify_one();
@@ -131,7 +126,7 @@ void DatagramPort::answer(Datagram request, const net::Address& from, std::int64
   request.kind = Datagram::Kind::kReply;
   request.arrived_ns = arrived_ns;
   request.held_ns = std::clamp<std::int64_t>(wall_ns() - arrived_ns, 0, UINT32_MAX);
-  send_to(socket, seal(request, key_), request.reply_port == 0 ? from : from.with_port(request.reply_port));
+  net::send_to(socket, seal(request, key_), request.reply_port == 0 ? from : from.with_port(request.reply_port));
 }
 
 // One flow of requests, and the replies to it.
@@ -139,12 +134,12 @@ class DatagramPort::Sender {
  public:
   Sender(DatagramPort& port, const Task& task)
       : port_(port),
-        peer_(parse_address(task.address, task.datagram_port)),
+        peer_(net::parse_address(task.address, task.datagram_port)),
         socket_(port.binding_.open(SOCK_DGRAM, task.label)),
         next_{.reply_port = net::local_address(port.fd()).port,
               .reply_label = task.reply_label,
               .flow = net::random_number() | 1} {
-    set_option(socket_.get(), SOL_SOCKET, SO_SNDBUF, kReceiveBuffer);
+    net::set_option(socket_.get(), SOL_SOCKET, SO_SNDBUF, kReceiveBuffer);
     expect(next_.flow);
   }
   Sender(const Sender&) = delete;
@@ -156,21 +151,21 @@ class DatagramPort::Sender {
   // Requests up to the last that was answered: whether those after it are lost cannot be known yet.
   [[nodiscard]] std::uint64_t settled() const { return settled_; }
 
-  void send_echo() { send_to(socket_.get(), next(Datagram::Kind::kRequest), *peer_); }
+  void send_echo() { net::send_to(socket_.get(), next(Datagram::Kind::kRequest), *peer_); }
 
   // Full datagrams, of which the last asks for a reply. Where the kernel can, it cuts them from one piece.
   void send_batch() {
     constexpr int kSize = kStreamDatagramBytes;
-    if (sent() == 0) segments_ = setsockopt(socket_.get(), SOL_UDP, UDP_SEGMENT, &kSize, sizeof(kSize)) == 0;
+    if (sent() == 0) segments_ = net::set_option(socket_.get(), SOL_UDP, UDP_SEGMENT, kSize);
     std::string batch;
     for (std::size_t i = 1; i <= kStreamBatch; ++i) {
       batch += next(i == kStreamBatch ? Datagram::Kind::kRequest : Datagram::Kind::kSilentRequest);
       batch.resize(i * kSize);
     }
-    if (segments_ && send_to(socket_.get(), batch, *peer_)) return;
-    if (std::exchange(segments_, false)) set_option(socket_.get(), SOL_UDP, UDP_SEGMENT, 0);
+    if (segments_ && net::send_to(socket_.get(), batch, *peer_)) return;
+    if (std::exchange(segments_, false)) net::set_option(socket_.get(), SOL_UDP, UDP_SEGMENT, 0);
     for (std::size_t i = 0; i < kStreamBatch; ++i)
-      send_to(socket_.get(), std::string_view(batch).substr(i * kSize, kSize), *peer_);
+      net::send_to(socket_.get(), std::string_view(batch).substr(i * kSize, kSize), *peer_);
   }
 
   // Waits for at most `limit` if there is none yet.
@@ -224,15 +219,15 @@ Reading DatagramPort::echo(const Task& task) {
     }
   };
 
-  const Time start = net::steady_now();
-  for (Time now = start; sender.sent() < kEchoesPerFlow && now < start + kEchoTime; now = net::steady_now()) {
+  const Time start = steady_now();
+  for (Time now = start; sender.sent() < kEchoesPerFlow && now < start + kEchoTime; now = steady_now()) {
     const Time due = start + static_cast<Duration>(sender.sent()) * kEchoPeriod;
     if (due > now) std::this_thread::sleep_for(std::chrono::microseconds(std::max(due - now, kMillisecond)));
     collect(sender.sent() - sender.settled() < kEchoWindow ? 0 : kStallTime);
     sender.send_echo();
   }
-  const Time end = net::steady_now() + kLastReplyTime;
-  for (Time now = 0; round_trips.size() < sender.sent() && now < end; now = net::steady_now()) collect(kStallTime);
+  const Time end = steady_now() + kLastReplyTime;
+  for (Time now = 0; round_trips.size() < sender.sent() && now < end; now = steady_now()) collect(kStallTime);
 
   reading.sent = static_cast<int>(round_trips.empty() ? sender.sent() : sender.settled());
   reading.lost = reading.sent - static_cast<int>(round_trips.size());
@@ -252,8 +247,8 @@ Reading DatagramPort::stream(const Task& task) {
   int ran_dry = 0;
   double replies = 0;
   double held_long = 0;
-  const Time end = net::steady_now() + time_allowed(Order::Kind::kMeasure, 1) / 2;
-  while (!meter.finished() && net::steady_now() < end) {
+  const Time end = steady_now() + time_allowed(Order::Kind::kMeasure, 1) / 2;
+  while (!meter.finished() && steady_now() < end) {
     // At least one batch: if the whole window was lost, nothing else would bring a reply.
     do {
       sender.send_batch();

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "live/net/secret.h"
-#include "live/probe/agent/interfaces.h"
+#include "live/net/socket.h"
 #include "live/probe/agent/orders.h"
 
 namespace faultline::probe {
@@ -39,7 +39,7 @@ struct Datagram {
 
 class DatagramPort {
  public:
-  DatagramPort(Binding binding, Descriptor socket, const net::Key& key);
+  DatagramPort(net::Binding binding, Descriptor socket, const net::Key& key);
 
   [[nodiscard]] int fd() const { return socket_.get(); }
   // Handles what has arrived. From one thread.
@@ -59,7 +59,7 @@ class DatagramPort {
 
   void answer(Datagram request, const net::Address& from, std::int64_t arrived_ns);
 
-  Binding binding_;
+  net::Binding binding_;
   Descriptor socket_;
   net::Key key_;
   std::map<std::uint16_t, Descriptor> reply_sockets_;

@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/strings.h"
+#include "base/wait.h"
 #include "live/net/socket.h"
 #include "live/probe/agent/transport.h"
 
@@ -50,10 +51,10 @@ void summarise_echoes(const std::vector<double>& round_trips_us, Reading& readin
 }
 
 StrainMeter::StrainMeter()
-    : start_(net::steady_now()), running_(seconds_on(CLOCK_THREAD_CPUTIME_ID)), waiting_(seconds_on_run_queue()) {}
+    : start_(steady_now()), running_(seconds_on(CLOCK_THREAD_CPUTIME_ID)), waiting_(seconds_on_run_queue()) {}
 
 Strain StrainMeter::read(bool held_back) const {
-  const double elapsed = static_cast<double>(std::max<Duration>(1, net::steady_now() - start_)) / kSecond;
+  const double elapsed = static_cast<double>(std::max<Duration>(1, steady_now() - start_)) / kSecond;
   const double running = (seconds_on(CLOCK_THREAD_CPUTIME_ID) - running_) / elapsed;
   const double waiting = std::clamp((seconds_on_run_queue() - waiting_) / elapsed, 0.0, 1.0);
   return {.busy = std::min(1.0, running + (held_back ? waiting : 0)), .waiting = waiting};

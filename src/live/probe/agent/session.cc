@@ -1,7 +1,5 @@
 #include "live/probe/agent/session.h"
 
-#include <sys/resource.h>
-
 #include <thread>
 
 #include "base/unicode.h"
@@ -12,21 +10,13 @@ namespace {
 
 constexpr int kProtocol = 1;
 
-// Rank 0 holds a connection to every host.
-void allow_many_sockets() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 }  // namespace
 
 Result<Farewell> take_part(const net::Launch& launch, Duration patience, const std::string& transport_name,
                            Transport& transport, const std::function<Result<void>(Crew&)>& lead) {
   Result<Descriptor> listener = Descriptor();
   if (launch.rank == 0) {
-    allow_many_sockets();
+    net::allow_many_sockets();
     listener = net::listen_tcp(launch.scope, 0);
     if (!listener) return fail(listener.error());
   }

@@ -8,7 +8,9 @@
 #include <list>
 #include <thread>
 
+#include "base/wait.h"
 #include "live/probe/agent/datagrams.h"
+#include "live/probe/agent/interfaces.h"
 #include "live/probe/agent/streams.h"
 #include "live/probe/agent/tracer.h"
 #include "live/probe/agent/transport.h"
@@ -21,7 +23,7 @@ constexpr std::size_t kMostConnections = 64;
 // One interface's sockets, and the thread that answers on them for as long as it lives.
 class Responder {
  public:
-  Responder(const Binding& binding, Descriptor datagrams, Descriptor listener, const net::Key& key)
+  Responder(const net::Binding& binding, Descriptor datagrams, Descriptor listener, const net::Key& key)
       : binding_(binding),
         key_(key),
         datagrams_(binding, std::move(datagrams), key),
@@ -31,7 +33,7 @@ class Responder {
 
   ~Responder() { eventfd_write(stop_.get(), 1); }
 
-  [[nodiscard]] const Binding& binding() const { return binding_; }
+  [[nodiscard]] const net::Binding& binding() const { return binding_; }
   [[nodiscard]] const net::Key& key() const { return key_; }
   [[nodiscard]] DatagramPort& datagrams() { return datagrams_; }
 
@@ -63,7 +65,7 @@ class Responder {
     for (const Connection& connection : connections) shutdown(connection.socket.get(), SHUT_RDWR);
   }
 
-  Binding binding_;
+  net::Binding binding_;
   net::Key key_;
   DatagramPort datagrams_;
   Descriptor listener_;
@@ -82,7 +84,8 @@ class SocketTransport final : public Transport {
     std::vector<Port> ports;
     for (Result<Port>& port : wanted) {
       if (!port) return fail(port.error());
-      const Binding binding{*parse_address(port->address, 0), options_.interfaces.empty() ? "" : port->interface};
+      const net::Binding binding{*net::parse_address(port->address, 0),
+                                 options_.interfaces.empty() ? "" : port->interface};
       if (options_.loopback_only && !binding.address.is_loopback()) {
         return fail({.where = "--interface",
                      .what = fmt::format("will not answer on {}", port->interface),
@@ -103,7 +106,7 @@ class SocketTransport final : public Transport {
   }
 
   std::vector<Trace> trace(const Order& order) override {
-    const Time deadline = net::steady_now() + time_allowed(order.kind, order.tasks.size());
+    const Time deadline = steady_now() + time_allowed(order.kind, order.tasks.size());
     return on_each_rail<Trace>(order, [&](Responder& port, const std::vector<Task>& tasks) {
       return trace_paths(port.binding(), over_udp(order) ? SOCK_DGRAM : SOCK_STREAM, tasks, port.key(), deadline);
     });

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cerrno>
 
+#include "base/wait.h"
 #include "live/net/wire.h"
 #include "live/probe/agent/meters.h"
 
@@ -23,13 +24,13 @@ constexpr std::size_t kExchangeHeadBytes = 2 * sizeof(std::uint64_t);
 constexpr std::uint64_t kLongestTrain = 64;
 constexpr double kHeldBackShare = 0.1;
 
-Time after(Order::Kind kind) { return net::steady_now() + time_allowed(kind, 1); }
+Time after(Order::Kind kind) { return steady_now() + time_allowed(kind, 1); }
 
 bool greet(int socket, const Task& task, char purpose, const net::Key& key) {
-  const std::optional<net::Address> peer = parse_address(task.address, task.stream_port);
+  const std::optional<net::Address> peer = net::parse_address(task.address, task.stream_port);
   std::string hello(1, purpose);
   key.seal(hello, "hello");
-  return peer && start_connect(socket, *peer) && send_all(socket, hello, net::steady_now() + kConnectTime);
+  return peer && net::start_connect(socket, *peer) && net::send_all(socket, hello, steady_now() + kConnectTime);
 }
 
 // The shares of its time for which the kernel had nothing to send, and for which the receiver had no room.
@@ -49,13 +50,13 @@ void receive_stream(int socket, const net::Key& key) {
   const StrainMeter strain;
   RateMeter meter;
   std::uint64_t total = 0;
-  for (Time now = net::steady_now(); !meter.finished(); now = net::steady_now()) {
+  for (Time now = steady_now(); !meter.finished(); now = steady_now()) {
     if (now > deadline) return;
     wait_for(socket, POLLIN, now + kQuietTime);
-    const ssize_t got = drop_received(socket, 16 * kLargestMessage);
+    const ssize_t got = net::drop_received(socket, 16 * kLargestMessage);
     if (got == 0 || (got < 0 && errno != EAGAIN)) return;
     total += std::max<ssize_t>(got, 0);
-    meter.note(net::steady_now(), total);
+    meter.note(steady_now(), total);
   }
   net::Writer out;
   const Strain held = strain.read(true);
@@ -65,27 +66,28 @@ void receive_stream(int socket, const net::Key& key) {
   std::string result = out.take();
   key.seal(result, "result");
   // The sender closes first: a reset from here could overtake the result.
-  if (send_all(socket, result, deadline)) wait_for(socket, POLLRDHUP, deadline);
+  if (net::send_all(socket, result, deadline)) wait_for(socket, POLLRDHUP, deadline);
 }
 
 void answer_exchanges(int socket) {
   const Time deadline = after(Order::Kind::kFit);
   std::string head(kExchangeHeadBytes, '\0');
   std::string reply;
-  while (net::steady_now() < deadline && receive_all(socket, head.data(), head.size(), deadline)) {
+  while (steady_now() < deadline && net::receive_all(socket, head.data(), head.size(), deadline)) {
     net::Reader in(head);
     const std::uint64_t count = in.fixed();
     const std::uint64_t bytes = in.fixed();
     if (count == 0 || count > kLongestTrain || bytes < head.size() || bytes > kLargestMessage) return;
     reply.resize(bytes);
-    if (!receive_all(socket, nullptr, count * bytes - head.size(), deadline) || !send_all(socket, reply, deadline))
+    if (!net::receive_all(socket, nullptr, count * bytes - head.size(), deadline) ||
+        !net::send_all(socket, reply, deadline))
       return;
   }
 }
 
 }  // namespace
 
-Reading send_stream(const Binding& binding, const Task& task, const net::Key& key) {
+Reading send_stream(const net::Binding& binding, const Task& task, const net::Key& key) {
   const Time deadline = after(Order::Kind::kMeasure);
   const Descriptor socket = binding.open(SOCK_STREAM, task.label);
   if (!socket.valid()) return {};
@@ -97,19 +99,19 @@ Reading send_stream(const Binding& binding, const Task& task, const net::Key& ke
   if (!greet(socket.get(), task, kStream, key)) return errno == EADDRNOTAVAIL ? Reading{} : nothing_passed;
 
   const std::string chunk(kChunk, 'f');
-  const Time start = net::steady_now();
+  const Time start = steady_now();
   const StrainMeter strain;
   while (wait_for(socket.get(), POLLIN | POLLOUT, deadline) == POLLOUT) {
     if (send(socket.get(), chunk.data(), chunk.size(), MSG_NOSIGNAL) < 0 && errno != EAGAIN) break;
   }
   std::string sealed(kResultBytes, '\0');
-  if (!receive_all(socket.get(), sealed.data(), sealed.size(), deadline)) return nothing_passed;
+  if (!net::receive_all(socket.get(), sealed.data(), sealed.size(), deadline)) return nothing_passed;
   const std::optional<std::string_view> result = key.open(sealed, "result");
   if (!result) return {};
 
   net::Reader in(*result);
   const auto next = [&] { return std::bit_cast<double>(in.fixed()); };
-  const auto [starved, stalled] = idle_shares(socket.get(), net::steady_now() - start);
+  const auto [starved, stalled] = idle_shares(socket.get(), steady_now() - start);
   Reading reading{.made = true, .bits_per_second = next(), .sender = strain.read(starved >= kHeldBackShare)};
   const double running = next();
   const double running_or_waiting = next();
@@ -117,7 +119,7 @@ Reading send_stream(const Binding& binding, const Task& task, const net::Key& ke
   return reading;
 }
 
-std::optional<LogGp> fit_over_tcp(const Binding& binding, const Task& task, const net::Key& key) {
+std::optional<LogGp> fit_over_tcp(const net::Binding& binding, const Task& task, const net::Key& key) {
   const Time deadline = after(Order::Kind::kFit);
   const Descriptor socket = binding.open(SOCK_STREAM, task.label);
   if (!socket.valid() || !greet(socket.get(), task, kExchanges, key)) return std::nullopt;
@@ -127,16 +129,16 @@ std::optional<LogGp> fit_over_tcp(const Binding& binding, const Task& task, cons
     const double start = precise_seconds();
     for (int i = 0; i < count; ++i) {
       if (i > 0) spin(pause);
-      if (net::steady_now() > deadline || !send_all(socket.get(), message, deadline)) return std::nullopt;
+      if (steady_now() > deadline || !net::send_all(socket.get(), message, deadline)) return std::nullopt;
     }
-    if (!receive_all(socket.get(), nullptr, bytes, deadline)) return std::nullopt;
+    if (!net::receive_all(socket.get(), nullptr, bytes, deadline)) return std::nullopt;
     return precise_seconds() - start;
   });
 }
 
 void serve_connection(int socket, const net::Key& key) {
   std::string sealed(1 + net::kTagBytes, '\0');
-  if (!receive_all(socket, sealed.data(), sealed.size(), net::steady_now() + kConnectTime)) return;
+  if (!net::receive_all(socket, sealed.data(), sealed.size(), steady_now() + kConnectTime)) return;
   const std::optional<std::string_view> hello = key.open(sealed, "hello");
   if (hello && hello->front() == kStream) receive_stream(socket, key);
   if (hello && hello->front() == kExchanges) answer_exchanges(socket);

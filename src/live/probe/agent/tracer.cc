@@ -11,6 +11,7 @@
 // After <ctime>, which it needs.
 #include <linux/errqueue.h>
 
+#include "base/wait.h"
 #include "live/probe/agent/datagrams.h"
 
 namespace faultline::probe {
@@ -47,31 +48,29 @@ std::optional<std::string> expired_at(int socket) {
     sock_extended_err error{};
     std::memcpy(&error, CMSG_DATA(item), sizeof(error));
     if (error.ee_type != (v4 ? kTimeExceededV4 : kTimeExceededV6)) continue;
-    sockaddr_storage router{};
-    std::memcpy(&router, CMSG_DATA(item) + sizeof(error), v4 ? sizeof(sockaddr_in) : sizeof(sockaddr_in6));
-    return address_from(router).host();
+    return net::address_from(CMSG_DATA(item) + sizeof(error)).host();
   }
   return std::nullopt;
 }
 
 class Tracer {
  public:
-  Tracer(const Binding& binding, int type, const net::Key& key)
+  Tracer(const net::Binding& binding, int type, const net::Key& key)
       : binding_(binding), type_(type), request_(seal(Datagram{}, key)) {}
 
   void launch(Walker& walker, Time now) const {
-    const std::optional<net::Address> peer = parse_address(
+    const std::optional<net::Address> peer = net::parse_address(
         walker.task->address, type_ == SOCK_DGRAM ? walker.task->datagram_port : walker.task->stream_port);
     walker.socket = binding_.open(type_, walker.task->label);
     walker.timeout = now + (kFirstTimeout << walker.tries);
     if (!peer || !walker.socket.valid()) return abandon(walker);
     const int socket = walker.socket.get();
     const int level = peer->is_v4() ? IPPROTO_IP : IPPROTO_IPV6;
-    set_option(socket, level, peer->is_v4() ? IP_RECVERR : IPV6_RECVERR, 1);
-    set_option(socket, level, peer->is_v4() ? IP_TTL : IPV6_UNICAST_HOPS,
-               static_cast<int>(walker.trace->hops.size()) + 1);
+    net::set_option(socket, level, peer->is_v4() ? IP_RECVERR : IPV6_RECVERR, 1);
+    net::set_option(socket, level, peer->is_v4() ? IP_TTL : IPV6_UNICAST_HOPS,
+                    static_cast<int>(walker.trace->hops.size()) + 1);
     // A failure to send shows as silence.
-    if (start_connect(socket, *peer) && type_ == SOCK_DGRAM) send(socket, request_.data(), request_.size(), 0);
+    if (net::start_connect(socket, *peer) && type_ == SOCK_DGRAM) send(socket, request_.data(), request_.size(), 0);
   }
 
   [[nodiscard]] short sign_of_arrival() const { return type_ == SOCK_DGRAM ? POLLIN : POLLOUT; }
@@ -101,21 +100,21 @@ class Tracer {
   }
 
  private:
-  const Binding& binding_;
+  const net::Binding& binding_;
   int type_;
   std::string request_;
 };
 
 }  // namespace
 
-std::vector<Trace> trace_paths(const Binding& binding, int type, std::span<const Task> tasks, const net::Key& key,
+std::vector<Trace> trace_paths(const net::Binding& binding, int type, std::span<const Task> tasks, const net::Key& key,
                                Time deadline) {
   const Tracer tracer(binding, type, key);
   std::vector<Trace> traces(tasks.size(), {.hops = {""}});
   std::vector<Walker> walkers;
   std::size_t next = 0;
   Time next_probe = 0;
-  for (Time now = net::steady_now(); now < deadline && (next < tasks.size() || !walkers.empty());) {
+  for (Time now = steady_now(); now < deadline && (next < tasks.size() || !walkers.empty());) {
     if (now >= next_probe) {
       next_probe = now + kPace;
       auto idle = std::ranges::find_if(walkers, [](const Walker& walker) { return !walker.socket.valid(); });
@@ -130,11 +129,11 @@ std::vector<Trace> trace_paths(const Binding& binding, int type, std::span<const
     }
     std::vector<pollfd> sockets;
     for (const Walker& walker : walkers) sockets.push_back({walker.socket.get(), tracer.sign_of_arrival(), 0});
-    poll(sockets.data(), sockets.size(), static_cast<int>((next_probe - now + kMillisecond - 1) / kMillisecond));
+    wait_for_any(sockets, next_probe);
     // Timeouts count to the time before the poll, so a tracer that was kept waiting does not give up unheard.
     for (std::size_t i = 0; i < walkers.size(); ++i) tracer.advance(walkers[i], sockets[i].revents, now);
     std::erase_if(walkers, [](const Walker& walker) { return walker.done; });
-    now = net::steady_now();
+    now = steady_now();
   }
   for (Walker& walker : walkers) Tracer::abandon(walker);
   return traces;

@@ -11,6 +11,7 @@
 #include <map>
 
 #include "base/strings.h"
+#include "base/wait.h"
 #include "live/net/launch.h"
 #include "live/probe/agent/meters.h"
 
@@ -85,7 +86,7 @@ class MpiTransport final : public Transport {
   };
 
   void begin(const Order& order) {
-    deadline_ = net::steady_now() + time_allowed(order.kind, order.tasks.size());
+    deadline_ = steady_now() + time_allowed(order.kind, order.tasks.size());
     if (sends_.empty()) inflows_.clear();
   }
 
@@ -104,7 +105,7 @@ class MpiTransport final : public Transport {
   template <typename Condition>
   bool wait(const Condition& done) {
     while (!done()) {
-      if (net::steady_now() > deadline_) {
+      if (steady_now() > deadline_) {
         timed_out_ = true;
         return false;
       }
@@ -143,7 +144,7 @@ class MpiTransport final : public Transport {
     if (tag == kStreamEnough) std::memcpy(&own_rate_, incoming_.data(), sizeof(own_rate_));
     if (tag != kStreamData) return;
     Inflow& inflow = inflows_[rank];
-    inflow.meter.note(net::steady_now(), inflow.bytes += bytes);
+    inflow.meter.note(steady_now(), inflow.bytes += bytes);
     if (inflow.rate >= 0 || !inflow.meter.finished()) return;
     inflow.rate = inflow.meter.bits_per_second();
     send(rank, kStreamEnough, sizeof(inflow.rate), &inflow.rate);
@@ -153,7 +154,7 @@ class MpiTransport final : public Transport {
   Reading stream(int rank) {
     if (!exchange(rank, 1, 0, kEchoBytes)) return {.made = true};  // sets up the connection
     const StrainMeter strain;
-    const Time start = net::steady_now();
+    const Time start = steady_now();
     own_rate_ = -1;
     std::size_t chunk = kSmallestChunk;
     const auto enough = [&] { return own_rate_ >= 0; };
@@ -164,7 +165,7 @@ class MpiTransport final : public Transport {
       send(rank, kPing, 0);
       ++pings;
       if (!wait([&] { return pongs_ >= pings - 1; })) return {.made = true};
-      const Time now = net::steady_now();
+      const Time now = steady_now();
       const bool quick = now - std::exchange(last, now) < Duration{kChunksUnderWay} * kMillisecond / 2;
       if (quick && pongs_ > 0 && now - start < kStreamWarmUp) chunk = std::min(2 * chunk, kLargestMessage);
     }
@@ -175,9 +176,9 @@ class MpiTransport final : public Transport {
 
   // MPI loses nothing, so a lossy link shows as delay, jitter or a low rate.
   Reading echo(int rank) {
-    const Time end = net::steady_now() + kSecond;
+    const Time end = steady_now() + kSecond;
     std::vector<double> round_trips;
-    while (round_trips.size() <= kEchoesPerFlow && (round_trips.size() < 2 || net::steady_now() < end)) {
+    while (round_trips.size() <= kEchoesPerFlow && (round_trips.size() < 2 || steady_now() < end)) {
       const std::optional<double> seconds = exchange(rank, 1, 0, kEchoBytes);
       if (!seconds) return {.made = true, .sent = kEchoesPerFlow, .lost = kEchoesPerFlow};
       round_trips.push_back(*seconds * 1e6);

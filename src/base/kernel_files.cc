@@ -1,4 +1,4 @@
-#include "live/record/kernel_files.h"
+#include "base/kernel_files.h"
 
 #include <dirent.h>
 #include <fcntl.h>
