@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 #include "fabric/tally.h"
+#include "base/disjoint_sets.h"
 
 namespace faultline::fabric {
 namespace {
@@ -21,12 +21,7 @@ struct Leaf {
 // Leaves are peers if they are one model, and a chain of shared spines joins them.
 std::vector<std::vector<Leaf>> find_peers(const Topology& topology) {
   const std::vector<int> tiers = switch_tiers(topology);
-  std::vector<NodeId> parent(tiers.size());
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto root = [&](NodeId id) {
-    while (parent[id] != id) id = parent[id] = parent[parent[id]];
-    return id;
-  };
+  DisjointSets joined(tiers.size());
   std::vector<Leaf> leaves;
   for (NodeId id = 0; id < tiers.size(); ++id) {
     if (tiers[id] != 0) continue;
@@ -38,11 +33,11 @@ std::vector<std::vector<Leaf>> find_peers(const Topology& topology) {
       if (tiers[neighbour] < 0 && topology.node(neighbour).kind == NodeKind::kAdapter) ++leaf.adapters;
       if (tiers[neighbour] <= 0) continue;
       leaf.uplinks.add(neighbour);
-      parent[root(neighbour)] = root(id);
+      joined.unite(neighbour, id);
     }
   }
-  std::map<std::pair<NodeId, int>, std::vector<Leaf>> sets;
-  for (Leaf& leaf : leaves) sets[{root(leaf.id), topology.node(leaf.id).port_count / 2}].push_back(std::move(leaf));
+  std::map<std::pair<std::size_t, int>, std::vector<Leaf>> sets;
+  for (Leaf& leaf : leaves) sets[{joined.find(leaf.id), topology.node(leaf.id).port_count / 2}].push_back(std::move(leaf));
   std::vector<std::vector<Leaf>> peers;
   for (auto& [key, set] : sets) peers.push_back(std::move(set));
   return peers;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -11,6 +10,7 @@
 #include "diagnose/analysis/sites.h"
 #include "diagnose/analysis/timeline.h"
 #include "model/attribute_keys.h"
+#include "base/disjoint_sets.h"
 
 namespace faultline::analysis {
 namespace {
@@ -88,23 +88,6 @@ Cluster cluster_of(const Stretch& stretch, std::size_t index) {
   cluster.job_id = stretch.job_id;
   return cluster;
 }
-
-class DisjointSets {
- public:
-  explicit DisjointSets(std::size_t count) : parent_(count) { std::iota(parent_.begin(), parent_.end(), 0); }
-  std::size_t find(std::size_t one) {
-    while (parent_[one] != one) one = parent_[one] = parent_[parent_[one]];
-    return one;
-  }
-  void unite(std::size_t a, std::size_t b) {
-    a = find(a);
-    b = find(b);
-    parent_[std::max(a, b)] = std::min(a, b);
-  }
-
- private:
-  std::vector<std::size_t> parent_;
-};
 
 // A communicator's id is made anew in every run, so sharing one settles it, whatever the clocks say.
 std::vector<Cluster> join_by_group_ids(const std::vector<Stretch>& stretches) {

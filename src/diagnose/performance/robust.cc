@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/statistics.h"
+
 namespace faultline::performance {
 namespace {
 
@@ -15,10 +17,7 @@ void drop_unknown(Values& values) {
 
 double quantile(Values values, double share) {
   drop_unknown(values);
-  if (values.empty()) return kUnknown;
-  const std::size_t index = std::min(values.size() - 1, static_cast<std::size_t>(share * values.size()));
-  std::nth_element(values.data(), values.data() + index, values.data() + values.size());
-  return values[index];
+  return values.empty() ? kUnknown : faultline::quantile(std::move(values), share);
 }
 
 double median(Values values) { return quantile(std::move(values), 0.5); }
@@ -34,9 +33,8 @@ double typical(Values values) {
 }
 
 double spread(Values values) {
-  const double middle = median(values);
-  for (double& value : values) value = std::abs(value - middle);
-  return 1.4826 * median(std::move(values));
+  drop_unknown(values);
+  return values.empty() ? kUnknown : robust_sigma(std::move(values));
 }
 
 Values smoothed(const Values& values, std::size_t width) {

@@ -4,6 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include "base/statistics.h"
+
 namespace faultline::fabric {
 namespace {
 
@@ -29,10 +31,7 @@ double common_level(std::vector<double> values, std::size_t zeros) {
   const std::size_t count = values.size() + zeros;
   if (count < kFewestForMedian) return 0;
   const std::size_t rank = count < kFewestForQuartile ? (count - 1) / 2 : count * 3 / 4;
-  if (rank < zeros) return 0;
-  const auto nth = values.begin() + static_cast<std::ptrdiff_t>(rank - zeros);
-  std::ranges::nth_element(values, nth);
-  return *nth;
+  return rank < zeros ? 0 : nth_smallest(std::move(values), rank - zeros);
 }
 
 Text at_end(const Topology& topology, PortId port) {

@@ -29,7 +29,7 @@ double noise_of(Metric metric, const std::vector<Sample>& samples) {
   for (std::size_t i = 1; i < samples.size(); ++i) {
     steps.push_back(badness(metric, samples[i].value) - badness(metric, samples[i - 1].value));
   }
-  return spread_of(std::move(steps)).sigma / std::sqrt(2);
+  return robust_sigma(std::move(steps)) / std::sqrt(2);
 }
 
 // How far `value` lies above the baseline, in units of what would matter.

@@ -97,7 +97,7 @@ Norms::Norm Norms::summarise(const std::vector<double>& values, double least_del
   std::vector<double> better = values;
   std::ranges::sort(better);
   better.resize((better.size() + 1) / 2);
-  const Spread best = spread_of(std::move(better));
+  const Spread best = spread_of(better);
   if (spread.centre > best.centre + std::max(floor_at(best.centre), 6 * best.sigma)) spread = best;
 
   const double floor = floor_at(spread.centre);

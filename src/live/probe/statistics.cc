@@ -5,19 +5,6 @@
 
 namespace faultline::probe {
 
-double quantile(std::vector<double> values, double share) {
-  if (values.empty()) return 0;
-  const auto index = std::min(std::ssize(values) - 1, static_cast<std::ptrdiff_t>(share * values.size()));
-  std::nth_element(values.begin(), values.begin() + index, values.end());
-  return values[index];
-}
-
-Spread spread_of(std::vector<double> values) {
-  const double centre = median(values);
-  for (double& value : values) value = std::abs(value - centre);
-  return {centre, 1.4826 * median(std::move(values))};
-}
-
 Line fit_line(std::span<const Point> points, double least_run) {
   std::vector<double> slopes;
   for (const Point& left : points) {

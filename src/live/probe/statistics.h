@@ -4,17 +4,15 @@
 #include <span>
 #include <vector>
 
-namespace faultline::probe {
+#include "base/statistics.h"
 
-// The value with `share` of the others below it; of two in the middle, the upper. 0 if there are none.
-[[nodiscard]] double quantile(std::vector<double> values, double share);
-[[nodiscard]] inline double median(std::vector<double> values) { return quantile(std::move(values), 0.5); }
+namespace faultline::probe {
 
 struct Spread {
   double centre = 0;
-  double sigma = 0;  // from the median absolute deviation, scaled to match a normal distribution's
+  double sigma = 0;
 };
-[[nodiscard]] Spread spread_of(std::vector<double> values);
+[[nodiscard]] inline Spread spread_of(const std::vector<double>& values) { return {median(values), robust_sigma(values)}; }
 
 struct Point {
   double x = 0;

@@ -1,25 +1,12 @@
 #include "live/probe/trace_map.h"
 
 #include <algorithm>
-#include <numeric>
 #include <set>
+
+#include "base/disjoint_sets.h"
 
 namespace faultline::probe {
 namespace {
-
-class Groups {
- public:
-  explicit Groups(std::size_t size) : parent_(size) { std::iota(parent_.begin(), parent_.end(), 0); }
-
-  int of(int item) {
-    while (parent_[item] != item) item = parent_[item] = parent_[parent_[item]];
-    return item;
-  }
-  void unite(int one, int other) { parent_[of(one)] = of(other); }
-
- private:
-  std::vector<int> parent_;
-};
 
 // A trace with its addresses numbered. The numbers start after those of the ports, which stand for their leaves.
 struct Walk {
@@ -28,8 +15,8 @@ struct Walk {
 };
 
 // Nothing if some trace would then pass a switch twice.
-std::optional<Groups> find_switches(const std::vector<Walk>& walks, std::size_t size, bool address_per_port) {
-  Groups groups(size);
+std::optional<DisjointSets> find_switches(const std::vector<Walk>& walks, std::size_t size, bool address_per_port) {
+  DisjointSets groups(size);
   std::vector<int> before(size, -1);
   for (const auto& [trace, hops] : walks) {
     groups.unite(trace->flow.from, hops.front());
@@ -43,7 +30,7 @@ std::optional<Groups> find_switches(const std::vector<Walk>& walks, std::size_t 
   for (const Walk& walk : walks) {
     for (std::size_t i = 0; i < walk.hops.size(); ++i) {
       for (std::size_t j = 0; j < i; ++j) {
-        if (groups.of(walk.hops[i]) == groups.of(walk.hops[j])) return std::nullopt;
+        if (groups.find(walk.hops[i]) == groups.find(walk.hops[j])) return std::nullopt;
       }
     }
   }
@@ -85,20 +72,20 @@ std::optional<TraceMap> TraceMap::draw(Network& network, std::span<const Trace> 
     }
   }
   TraceMap map(network);
-  std::optional<Groups> groups = find_switches(walks, ports + numbers.size(), true);
+  std::optional<DisjointSets> groups = find_switches(walks, ports + numbers.size(), true);
   map.address_per_port_ = groups.has_value();
   if (!groups) groups = find_switches(walks, ports + numbers.size(), false);
   if (!groups || walks.empty()) return std::nullopt;
 
   // Named after its lowest address, so that a switch keeps its name from sweep to sweep.
-  std::map<int, int> switch_of_group;
+  std::map<std::size_t, int> switch_of_group;
   for (const auto& [address, number] : std::map<std::string, int, AddressOrder>(numbers.begin(), numbers.end())) {
-    const auto [entry, is_new] = switch_of_group.try_emplace(groups->of(number), network.switches.size());
+    const auto [entry, is_new] = switch_of_group.try_emplace(groups->find(number), network.switches.size());
     if (is_new) network.switches.push_back(address);
     map.switch_of_[address] = entry->second;
   }
   for (std::size_t port = 0; port < ports; ++port) {
-    const auto leaf = switch_of_group.find(groups->of(static_cast<int>(port)));
+    const auto leaf = switch_of_group.find(groups->find(port));
     if (leaf != switch_of_group.end()) network.cables[port].b.switch_index = leaf->second;
   }
   map.lay_cables(traces);

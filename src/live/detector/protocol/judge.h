@@ -19,8 +19,6 @@ namespace faultline::detector {
 [[nodiscard]] std::vector<Notice> judge_pace(const Team& team, std::span<const RankState> earlier,
                                              std::span<const RankState> later);
 
-// 0 for no values.
-[[nodiscard]] Duration median(std::vector<Duration> values);
 // Whether `own` exceeds `usual` by enough to cost a step of `step_time` noticeably.
 [[nodiscard]] bool is_slower(Duration own, Duration usual, Duration step_time);
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "live/detector/protocol/judge.h"
+#include "base/statistics.h"
 
 namespace faultline::detector {
 namespace {
@@ -52,13 +53,6 @@ bool shares_it_with_a_group(const Team& team, const RankState& state, const std:
 }
 
 }  // namespace
-
-Duration median(std::vector<Duration> values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
 
 bool is_slower(Duration own, Duration usual, Duration step_time) {
   return own - usual > std::max({usual / 5, step_time / 10, kLeastExcess});

@@ -5,6 +5,7 @@
 
 #include "live/detector/protocol/gossip.h"
 #include "live/detector/protocol/judge.h"
+#include "base/statistics.h"
 
 namespace faultline::detector {
 namespace {
