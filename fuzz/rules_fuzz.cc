@@ -1,7 +1,7 @@
+#include "base/time.h"
 #include "fuzz.h"
 #include "knowledge/check.h"
 #include "knowledge/files/rule_file.h"
-#include "knowledge/files/time_format.h"
 #include "knowledge/import.h"
 #include "knowledge/rule_writer.h"
 

@@ -4,7 +4,7 @@
 
 #include "ascend_fd/entity_check.h"
 #include "ascend_fd/settings.h"
-#include "knowledge/files/time_format.h"
+#include "base/time.h"
 
 namespace faultline::ascend_fd {
 namespace {

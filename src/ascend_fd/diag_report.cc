@@ -1,7 +1,6 @@
 #include "ascend_fd/diag_report.h"
 
 #include <algorithm>
-#include <chrono>
 #include <random>
 #include <set>
 
@@ -108,9 +107,7 @@ Result<Diagnosis> diag(Digest digest, const Knowledge& knowledge, const Json::Ob
 }
 
 std::string new_task_id() {
-  const auto now =
-      std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::system_clock::now().time_since_epoch());
-  std::string id = stamp_of(now.count() + 8 * kHour, ' ');
+  std::string id = stamp_of(instant_now() + 8 * kHour, ' ');
   std::erase_if(id, [](char c) { return !is_digit(c); });
   std::random_device random;
   const auto bits = [&](unsigned mask) { return random() & mask; };

@@ -34,9 +34,7 @@ std::string device_name(const Place& place, const Judged& judged) {
 }
 
 std::string stamp_of(Time time, char separator) {
-  const CivilTime civil = to_civil(time);
-  return fmt::format("{:04}-{:02}-{:02}{}{:02}:{:02}:{:02}.{:06}", has_year(time) ? civil.year : 1900, civil.month,
-                     civil.day, separator, civil.hour, civil.minute, civil.second, civil.microsecond);
+  return format_time(time, has_year(time) ? "%F" : "1900-%m-%d") + separator + format_time(time, "%T");
 }
 
 std::string in_language(std::string_view key, Language language) {

@@ -2,8 +2,10 @@
 
 #include <filesystem>
 
+#include "base/disjoint_sets.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/statistics.h"
 #include "base/strings.h"
 #include "base/testing/scratch.h"
 #include "base/time.h"
@@ -36,6 +38,68 @@ TEST(Time, ReadsTheStampsThatLogsWrite) {
     EXPECT_EQ(to_civil(*time).microsecond, c.microsecond) << c.text;
     EXPECT_EQ(text, c.rest);
   }
+}
+
+TEST(FindTime, ReadsASitesOwnFormats) {
+  const Time expected = *to_time({2025, 3, 9, 11, 10, 5, 250000});
+  EXPECT_EQ(find_time("agent 77 09/03/2025 11:10:05.25 up", "%d/%m/%Y %H:%M:%S.%f"), expected);
+  EXPECT_EQ(find_time("<250309111005250>", "%y%m%d%H%M%S%f"), expected);
+  EXPECT_EQ(find_time("Mar  9 2025 11:10:05,250", "%b %d %Y %H:%M:%S,%f"), expected);
+  EXPECT_EQ(find_time("t=1741518605.25", "%s.%f"), expected);
+  EXPECT_FALSE(find_time("31/02/2025", "%d/%m/%Y"));
+  EXPECT_EQ(find_time("pid 1741518605 at 250309111005", "%y%m%d%H%M%S"), expected - 250000);
+  EXPECT_EQ(find_time("11:10:05.25 on 9 MAR 2025 100%", "%H:%M:%S.%f on %d %b %Y 100%%"), expected);
+  EXPECT_EQ(find_time("up 11:10:05", "%H:%M:%S"), to_time({.hour = 11, .minute = 10, .second = 5}));
+  EXPECT_EQ(find_time("[02/29 11:10]", "[%m/%d %H:%M]"), to_time({.month = 2, .day = 29, .hour = 11, .minute = 10}));
+  for (const char* line : {"00/00 11:10:05", "03/09 25:10:05", "03/09 11:61:05", "03/09 11:10"}) {
+    EXPECT_FALSE(find_time(line, "%m/%d %H:%M:%S")) << line;
+  }
+  EXPECT_EQ(unknown_time_field("%d %%z %j"), "%j");
+}
+
+TEST(Time, GivesTheZoneThatAStampStatesAndKeepsItsWallClock) {
+  const std::vector<std::pair<std::string, std::optional<Duration>>> cases = {{"Z", 0},
+                                                                              {".5+08:00|", 8 * kHour},
+                                                                              {"-0330", -210 * kMinute},
+                                                                              {" +0545 x", 345 * kMinute},
+                                                                              {" UTC]", 0},
+                                                                              {" GMT+8", 8 * kHour},
+                                                                              {" UTC-05:00", -5 * kHour},
+                                                                              {" UTC - main", 0},
+                                                                              {"", {}},
+                                                                              {" CST", {}},
+                                                                              {" Zone", {}},
+                                                                              {" UTCTime", {}},
+                                                                              {"-4242", {}},
+                                                                              {" -0807", {}},
+                                                                              {" +0100ms", {}},
+                                                                              {" GMT+5:30", {}}};
+  for (const auto& [tail, offset] : cases) {
+    const std::string line = "2025-03-10 11:10:00" + tail;
+    std::string_view text = line;
+    std::string_view plain = line;
+    const std::optional<ZonedTime> stamp = consume_zoned_time(text);
+    ASSERT_TRUE(stamp) << line;
+    EXPECT_EQ(stamp->utc_offset, offset) << line;
+    EXPECT_EQ(format_time(stamp->time), "2025-03-10 11:10:00");
+    EXPECT_EQ(stamp->time, consume_time(plain));
+    EXPECT_EQ(text, plain);
+  }
+}
+
+TEST(Statistics, TakeTheHigherMiddleAndIgnoreAWildValue) {
+  EXPECT_EQ(median(std::vector{4, 1, 3, 2}), 3);
+  EXPECT_EQ(quantile(std::vector{4, 1, 3, 2}, 1), 4);
+  EXPECT_EQ(median(std::vector<int>()), 0);
+  EXPECT_DOUBLE_EQ(robust_sigma({9, 10, 10, 11, 1000}), 1.4826);
+}
+
+TEST(DisjointSets, NameASetByItsLowestMember) {
+  DisjointSets sets(5);
+  sets.unite(3, 4);
+  sets.unite(4, 1);
+  EXPECT_EQ(sets.find(3), 1U);
+  EXPECT_EQ(sets.find(2), 2U);
 }
 
 TEST(Time, LeavesWhatIsNoStamp) {

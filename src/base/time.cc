@@ -1,8 +1,12 @@
+// The stamps of logs are scanned here, and not by a library's formats: every line that matters has one, in any of
+// dozens of spellings, and trying a single format takes eight times as long as this whole scan.
 #include "base/time.h"
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdlib>
+#include <ctime>
 
 #include "base/strings.h"
 
@@ -26,7 +30,7 @@ bool take_digits(std::string_view& text, std::size_t fewest, std::size_t most, i
 }
 
 bool take_one_of(std::string_view& text, std::string_view characters) {
-  if (text.empty() || characters.find(text[0]) == std::string_view::npos) return false;
+  if (text.empty() || std::ranges::find(characters, text[0]) == characters.end()) return false;
   text.remove_prefix(1);
   return true;
 }
@@ -39,39 +43,47 @@ bool take_blanks(std::string_view& text) {
 }
 
 void take_fraction(std::string_view& text, CivilTime& civil) {
-  int scale = 100'000;
+  const auto take_mark = [&](std::string_view marks) {
+    return text.size() > 1 && is_digit(text[1]) && take_one_of(text, marks);
+  };
+  if (!take_mark(".,")) return;
+  const std::size_t length_before = text.size();
+  civil.microsecond = consume_fraction(text);
   // CANN writes milliseconds and microseconds as two groups.
-  for (int group = 0; group < 2; ++group) {
-    if (text.size() < 2 || (text[0] != '.' && (text[0] != ',' || group > 0)) || !is_digit(text[1])) return;
-    for (text.remove_prefix(1); !text.empty() && is_digit(text[0]); text.remove_prefix(1), scale /= 10) {
-      civil.microsecond += (text[0] - '0') * scale;
-    }
-    if (scale != 100) return;
-  }
+  if (length_before - text.size() == 3 && take_mark(".")) civil.microsecond += consume_fraction(text) / 1000;
 }
 
-void skip_zone(std::string_view& text) {
-  if (consume(text, "Z")) return;
+// "+08:00" or "-0500", as hours times a hundred plus minutes.
+std::optional<int> take_offset(std::string_view& text) {
   std::string_view rest = text;
-  int ignored = 0;
-  if (!take_one_of(rest, "+-")) return;
-  if (take_digits(rest, 4, 4, ignored) ||
-      (take_digits(rest, 2, 2, ignored) && consume(rest, ":") && take_digits(rest, 2, 2, ignored))) {
-    text = rest;
+  int hours = 0;
+  int minutes = 0;
+  if (!take_one_of(rest, "+-")) return std::nullopt;
+  if (!take_digits(rest, 4, 4, minutes) &&
+      !(take_digits(rest, 2, 2, hours) && consume(rest, ":") && take_digits(rest, 2, 2, minutes))) {
+    return std::nullopt;
   }
+  const int sign = text[0] == '-' ? -1 : 1;
+  text = rest;
+  return sign * (hours * 100 + minutes);
 }
 
-bool take_time_of_day(std::string_view& text, CivilTime& civil) {
+struct ScannedStamp : CivilTime {
+  std::string_view from_zone;  // what follows the time of day
+};
+
+bool take_time_of_day(std::string_view& text, ScannedStamp& civil) {
   if (!(take_digits(text, 1, 2, civil.hour) && consume(text, ":") && take_digits(text, 1, 2, civil.minute) &&
         consume(text, ":") && take_digits(text, 1, 2, civil.second))) {
     return false;
   }
   take_fraction(text, civil);
-  skip_zone(text);
+  civil.from_zone = text;
+  if (!consume(text, "Z")) take_offset(text);
   return true;
 }
 
-bool take_numeric_stamp(std::string_view& text, CivilTime& civil) {
+bool take_numeric_stamp(std::string_view& text, ScannedStamp& civil) {
   if (take_digits(text, 4, 4, civil.year) && !take_one_of(text, "-/.")) return false;
   if (!(take_digits(text, 1, 2, civil.month) && take_one_of(text, "-/.") && take_digits(text, 1, 2, civil.day))) {
     return false;
@@ -79,15 +91,15 @@ bool take_numeric_stamp(std::string_view& text, CivilTime& civil) {
   return (take_one_of(text, "-T_") || take_blanks(text)) && take_time_of_day(text, civil);
 }
 
-bool take_named_stamp(std::string_view& text, CivilTime& civil) {
+bool take_named_stamp(std::string_view& text, ScannedStamp& civil) {
   for (const std::string_view weekday : kWeekdays) {
     if (consume(text, weekday)) break;
   }
-  civil.month = 0;
-  for (std::size_t i = 0; i < kMonths.size() && civil.month == 0; ++i) {
-    if (consume(text, kMonths[i])) civil.month = static_cast<int>(i) + 1;
-  }
-  if (civil.month == 0 || !take_blanks(text) || !take_digits(text, 1, 2, civil.day) || !take_blanks(text)) return false;
+  const auto* month = std::ranges::find(kMonths, text.substr(0, 3));
+  if (month == kMonths.end()) return false;
+  civil.month = static_cast<int>(month - kMonths.begin()) + 1;
+  text.remove_prefix(month->size());
+  if (!take_blanks(text) || !take_digits(text, 1, 2, civil.day) || !take_blanks(text)) return false;
   if (take_digits(text, 4, 4, civil.year)) return take_blanks(text) && take_time_of_day(text, civil);
   if (!take_time_of_day(text, civil)) return false;
   std::string_view rest = text;
@@ -97,6 +109,20 @@ bool take_named_stamp(std::string_view& text, CivilTime& civil) {
     text = rest;
   }
   return true;
+}
+
+std::optional<Time> take_stamp(std::string_view& text, ScannedStamp& stamp) {
+  if (text.empty()) return std::nullopt;
+  std::string_view rest = text;
+  if (!(is_digit(rest[0]) ? take_numeric_stamp(rest, stamp) : take_named_stamp(rest, stamp))) return std::nullopt;
+  const std::optional<Time> time = to_time(stamp);
+  if (time) text = rest;
+  return time;
+}
+
+template <typename Clock>
+std::int64_t microseconds_on() {
+  return std::chrono::duration_cast<std::chrono::microseconds>(Clock::now().time_since_epoch()).count();
 }
 
 }  // namespace
@@ -115,15 +141,17 @@ std::optional<Time> to_time(const CivilTime& civil) {
 }
 
 CivilTime to_civil(Time time) {
-  const Duration in_day = (time % kDay + kDay) % kDay;
-  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days((time - in_day) / kDay))};
+  const std::chrono::sys_time<std::chrono::microseconds> point{std::chrono::microseconds(time)};
+  const std::chrono::sys_days day = std::chrono::floor<std::chrono::days>(point);
+  const std::chrono::year_month_day date(day);
+  const std::chrono::hh_mm_ss clock(point - day);
   return {.year = static_cast<int>(date.year()),
           .month = static_cast<int>(static_cast<unsigned>(date.month())),
           .day = static_cast<int>(static_cast<unsigned>(date.day())),
-          .hour = static_cast<int>(in_day / kHour),
-          .minute = static_cast<int>(in_day / kMinute % 60),
-          .second = static_cast<int>(in_day / kSecond % 60),
-          .microsecond = static_cast<int>(in_day % kSecond)};
+          .hour = static_cast<int>(clock.hours().count()),
+          .minute = static_cast<int>(clock.minutes().count()),
+          .second = static_cast<int>(clock.seconds().count()),
+          .microsecond = static_cast<int>(clock.subseconds().count())};
 }
 
 Time in_year_near(Time time, Time reference) {
@@ -139,19 +167,66 @@ Time in_year_near(Time time, Time reference) {
 }
 
 std::optional<Time> consume_time(std::string_view& text) {
-  if (text.empty()) return std::nullopt;
+  ScannedStamp stamp;
+  return take_stamp(text, stamp);
+}
+
+std::optional<ZonedTime> consume_zoned_time(std::string_view& text) {
+  ScannedStamp stamp;
+  const std::optional<Time> time = take_stamp(text, stamp);
+  return time ? std::optional(ZonedTime{*time, consume_zone(stamp.from_zone)}) : std::nullopt;
+}
+
+std::optional<Duration> consume_zone(std::string_view& text) {
+  if (consume(text, "Z")) return 0;
   std::string_view rest = text;
-  CivilTime civil;
-  if (!(is_digit(rest[0]) ? take_numeric_stamp(rest, civil) : take_named_stamp(rest, civil))) return std::nullopt;
-  const std::optional<Time> time = to_time(civil);
-  if (time) text = rest;
-  return time;
+  consume(rest, " ");
+  const bool named = consume(rest, "UTC") || consume(rest, "GMT");
+  std::optional<int> offset = take_offset(rest);
+  if (!offset && named) {
+    const int sign = rest.starts_with('-') ? -1 : 1;
+    int hours = 0;
+    if (rest.size() > 1 && is_digit(rest[1]) && take_one_of(rest, "+-") &&
+        (!take_digits(rest, 1, 2, hours) || (rest.size() > 1 && rest[0] == ':' && is_digit(rest[1])))) {
+      return std::nullopt;
+    }
+    offset = sign * hours * 100;
+  }
+  // Other numbers follow a stamp too. Every real zone is a number of quarter hours, within 14 hours of UTC.
+  if (!offset || std::abs(*offset) > 1400 || *offset % 100 % 15 != 0 || std::abs(*offset % 100) > 45 ||
+      (!rest.empty() && is_word(rest[0]))) {
+    return std::nullopt;
+  }
+  text = rest;
+  return *offset / 100 * kHour + *offset % 100 * kMinute;
+}
+
+int consume_fraction(std::string_view& text) {
+  int microseconds = 0;
+  for (int scale = 100'000; !text.empty() && is_digit(text[0]); text.remove_prefix(1), scale /= 10) {
+    microseconds += (text[0] - '0') * scale;
+  }
+  return microseconds;
+}
+
+int month_named(std::string_view word) {
+  const auto* month = std::ranges::find(kMonths, lower(word.substr(0, 3)), lower);
+  return month == kMonths.end() ? 0 : static_cast<int>(month - kMonths.begin()) + 1;
+}
+
+Instant instant_now() { return microseconds_on<std::chrono::system_clock>(); }
+
+Duration steady_now() { return microseconds_on<std::chrono::steady_clock>(); }
+
+Duration local_utc_offset(Instant instant) {
+  const std::time_t seconds = instant / kSecond;
+  std::tm local{};
+  return ::localtime_r(&seconds, &local) != nullptr ? local.tm_gmtoff * kSecond : 0;
 }
 
 std::string format_time(Time time) {
-  const CivilTime c = to_civil(time);
-  const std::string rest = fmt::format("{:02}-{:02} {:02}:{:02}:{:02}", c.month, c.day, c.hour, c.minute, c.second);
-  return has_year(time) ? fmt::format("{}-{}", c.year, rest) : rest;
+  const std::string text = format_time(time, has_year(time) ? "%F %T" : "%m-%d %T");
+  return text.substr(0, text.rfind('.'));
 }
 
 Text format_duration(Duration duration) {

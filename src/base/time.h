@@ -13,6 +13,7 @@ namespace faultline {
 
 using Duration = std::int64_t;  // microseconds
 using Time = std::int64_t;      // microseconds since 1970-01-01 00:00:00
+using Instant = std::int64_t;   // the same in UTC, as files and schedulers count
 
 inline constexpr Duration kMillisecond = 1000;
 inline constexpr Duration kSecond = 1000 * kMillisecond;
@@ -47,8 +48,37 @@ struct CivilTime {
 // applied.
 std::optional<Time> consume_time(std::string_view& text);
 
+struct ZonedTime {
+  Time time = 0;                       // the wall clock, as written
+  std::optional<Duration> utc_offset;  // east of UTC, if the stamp states it
+};
+// Removes just what consume_time() does. A zone that stands apart (" +0800", " UTC") is read, and left in `text`.
+std::optional<ZonedTime> consume_zoned_time(std::string_view& text);
+
+// The parts of a stamp, each removed if it starts `text`.
+// "Z", "+08:00", "-0500", "UTC" or "GMT+8", after one blank or none. Names like CST mean several zones, and are left.
+std::optional<Duration> consume_zone(std::string_view& text);
+// The digits after a decimal mark, as microseconds.
+int consume_fraction(std::string_view& text);
+// 1 to 12 for a word that starts as an English month does, in any case; else 0.
+[[nodiscard]] int month_named(std::string_view word);
+
+// The first time in a site's own format near the start of `line`. Knows %Y %y %m %b %d %H %M %S as in strftime, %f for
+// a fraction and %s for Unix seconds.
+[[nodiscard]] std::optional<Time> find_time(std::string_view line, std::string_view format);
+// The first field of `format` that is none of those; empty if all are.
+[[nodiscard]] std::string_view unknown_time_field(std::string_view format);
+
+[[nodiscard]] Instant instant_now();
+// For measuring only: it never jumps, and starts anywhere.
+[[nodiscard]] Duration steady_now();
+// Of this machine's wall clock.
+[[nodiscard]] Duration local_utc_offset(Instant instant);
+
 // "2025-03-10 11:10:00", or "03-10 11:10:00" without a year.
 [[nodiscard]] std::string format_time(Time time);
+// As strftime, but that seconds come with six decimals.
+[[nodiscard]] std::string format_time(Time time, const char* format);
 // Two units at most: "350 ms", "45 s", "30 min 36 s", "3 d 2 h".
 [[nodiscard]] Text format_duration(Duration duration);
 

@@ -18,9 +18,9 @@ Result<ScopedRequest> request_from(const Arguments& arguments, const std::vector
   request.time_limit = *seconds * kSecond;
   for (const std::string& pattern : logs) request.places.insert({collect::LogKind::kNamed, pattern});
 
-  const collect::Instant now = collect::instant_now();
+  const Instant now = instant_now();
   if (const std::optional<std::string> text = arguments.value("--since")) {
-    Result<collect::Instant> since = collect::parse_instant(*text, now);
+    Result<Instant> since = collect::parse_instant(*text, now);
     if (since && *since > now) since = fail({.what = fmt::format("'{}' lies in the future", *text)});
     if (!since) return fail({"--since", since.error().what, since.error().why, since.error().hint});
     request.scope.window.since = *since;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "fabric/tally.h"
 #include "base/disjoint_sets.h"
+#include "fabric/tally.h"
 
 namespace faultline::fabric {
 namespace {
@@ -37,7 +37,8 @@ std::vector<std::vector<Leaf>> find_peers(const Topology& topology) {
     }
   }
   std::map<std::pair<std::size_t, int>, std::vector<Leaf>> sets;
-  for (Leaf& leaf : leaves) sets[{joined.find(leaf.id), topology.node(leaf.id).port_count / 2}].push_back(std::move(leaf));
+  for (Leaf& leaf : leaves)
+    sets[{joined.find(leaf.id), topology.node(leaf.id).port_count / 2}].push_back(std::move(leaf));
   std::vector<std::vector<Leaf>> peers;
   for (auto& [key, set] : sets) peers.push_back(std::move(set));
   return peers;

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "base/strings.h"
+#include "base/time.h"
 #include "knowledge/files/rule_file.h"
-#include "knowledge/files/time_format.h"
 #include "knowledge/matcher.h"
 #include "knowledge/pattern_literals.h"
 

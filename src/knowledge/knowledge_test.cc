@@ -5,7 +5,6 @@
 #include "base/strings.h"
 #include "base/testing/scratch.h"
 #include "knowledge/check.h"
-#include "knowledge/files/time_format.h"
 #include "knowledge/import.h"
 #include "knowledge/lookup.h"
 #include "knowledge/pattern_literals.h"
@@ -205,15 +204,6 @@ TEST(RequiredLiterals, AreInEveryMatch) {
       {R"(\d+ ms)", " ms"},
   };
   for (const auto& [pattern, literals] : cases) EXPECT_EQ(join(required_literals(pattern), " "), literals) << pattern;
-}
-
-TEST(FindTime, ReadsASitesOwnFormats) {
-  const Time expected = *to_time({2025, 3, 9, 11, 10, 5, 250000});
-  EXPECT_EQ(find_time("agent 77 09/03/2025 11:10:05.25 up", "%d/%m/%Y %H:%M:%S.%f"), expected);
-  EXPECT_EQ(find_time("<250309111005250>", "%y%m%d%H%M%S%f"), expected);
-  EXPECT_EQ(find_time("Mar  9 2025 11:10:05,250", "%b %d %Y %H:%M:%S,%f"), expected);
-  EXPECT_EQ(find_time("t=1741518605.25", "%s.%f"), expected);
-  EXPECT_FALSE(find_time("31/02/2025", "%d/%m/%Y"));
 }
 
 }  // namespace

@@ -6,11 +6,11 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/disjoint_sets.h"
 #include "base/strings.h"
 #include "diagnose/analysis/sites.h"
 #include "diagnose/analysis/timeline.h"
 #include "model/attribute_keys.h"
-#include "base/disjoint_sets.h"
 
 namespace faultline::analysis {
 namespace {

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "base/strings.h"
+#include "base/time.h"
 #include "diagnose/causes/fault.h"
-#include "knowledge/files/time_format.h"
 #include "model/state_keys.h"
 
 namespace faultline {

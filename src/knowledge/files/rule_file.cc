@@ -6,8 +6,8 @@
 
 #include "base/files.h"
 #include "base/strings.h"
+#include "base/time.h"
 #include "knowledge/files/near.h"
-#include "knowledge/files/time_format.h"
 #include "knowledge/files/toml_tree.h"
 
 namespace faultline {

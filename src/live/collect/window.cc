@@ -1,8 +1,6 @@
 #include "live/collect/window.h"
 
 #include <algorithm>
-#include <chrono>
-#include <ctime>
 
 #include "base/strings.h"
 #include "base/unicode.h"
@@ -11,12 +9,6 @@
 
 namespace faultline::collect {
 namespace {
-
-Duration local_zone(Instant instant) {
-  const std::time_t seconds = instant / kSecond;
-  std::tm civil{};
-  return ::localtime_r(&seconds, &civil) != nullptr ? civil.tm_gmtoff * kSecond : 0;
-}
 
 std::optional<Time> stamp_of(std::string_view line, Instant modified) {
   constexpr std::size_t kLongestHeader = 400;
@@ -32,35 +24,21 @@ std::optional<Time> stamp_of(std::string_view line, Instant modified) {
 std::optional<Instant> instant_of_date(std::string_view text) {
   constexpr std::size_t kDateLength = 10;
   constexpr std::size_t kMinutesLength = 16;
-  std::optional<Duration> zone;
-  if (text.ends_with('Z')) {
-    zone = 0;
-    text.remove_suffix(1);
-  } else if (const std::size_t sign = text.find_last_of("+-"); sign >= kMinutesLength && sign < text.size()) {
-    std::string digits(text.substr(sign + 1));
-    std::erase(digits, ':');
-    const std::optional<int> number = digits.size() == 4 ? to_int(digits) : std::nullopt;
-    if (!number) return std::nullopt;
-    zone = (*number / 100 * kHour + *number % 100 * kMinute) * (text[sign] == '-' ? -1 : 1);
-    text = trim(text.substr(0, sign));
-  }
+  std::string_view tail = text.substr(std::min(text.find_first_of("Z+-", kMinutesLength), text.size()));
+  text = trim(text.substr(0, text.size() - tail.size()));
+  const std::optional<Duration> zone = consume_zone(tail);
   const std::string whole = std::string(text) + (text.size() == kDateLength      ? " 00:00:00"
                                                  : text.size() == kMinutesLength ? ":00"
                                                                                  : "");
   std::string_view rest = whole;
   const std::optional<Time> time = consume_time(rest);
-  if (!time || !has_year(*time) || !rest.empty()) return std::nullopt;
-  return *time - zone.value_or(local_zone(*time - local_zone(*time)));
+  if (!time || !has_year(*time) || !rest.empty() || !tail.empty()) return std::nullopt;
+  return *time - zone.value_or(local_utc_offset(*time - local_utc_offset(*time)));
 }
 
 }  // namespace
 
-Instant instant_now() {
-  using std::chrono::microseconds;
-  return std::chrono::duration_cast<microseconds>(std::chrono::system_clock::now().time_since_epoch()).count();
-}
-
-Time local_time(Instant instant) { return instant + local_zone(instant); }
+Time local_time(Instant instant) { return instant + local_utc_offset(instant); }
 
 Result<Instant> parse_instant(std::string_view text, Instant now) {
   constexpr double kMostSeconds = 1e10;
@@ -92,10 +70,11 @@ Duration zone_of_log(std::optional<Time> last_stamp, Instant modified) {
     // Ahead of this machine's clock, it can be nothing but a zone. Behind it, unstamped lines may have followed.
     const Duration ahead = *last_stamp - modified;
     const Duration zone = (ahead + kWidestZone + kStep - kWriteDelay) / kStep * kStep - kWidestZone;
-    const bool fits = zone - ahead < kWriteDelay || zone > local_zone(modified) || (zone == 0 && ahead > -10 * kMinute);
+    const bool fits =
+        zone - ahead < kWriteDelay || zone > local_utc_offset(modified) || (zone == 0 && ahead > -10 * kMinute);
     if (fits && std::abs(ahead) <= kWidestZone) return zone;
   }
-  return local_zone(modified);
+  return local_utc_offset(modified);
 }
 
 std::optional<LineRange> lines_within(ByteSource& log, Window window, Duration zone, Instant modified) {

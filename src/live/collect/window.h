@@ -12,8 +12,6 @@
 
 namespace faultline::collect {
 
-// Microseconds since 1970 in UTC, as files and schedulers count. A log's Time is a wall clock in some zone.
-using Instant = std::int64_t;
 inline constexpr Instant kNever = std::int64_t{1} << 60;
 
 struct Window {
@@ -23,7 +21,6 @@ struct Window {
   [[nodiscard]] bool holds(Instant instant) const { return instant >= since && instant <= until; }
 };
 
-[[nodiscard]] Instant instant_now();
 // On this machine's wall clock.
 [[nodiscard]] Time local_time(Instant instant);
 

@@ -12,7 +12,9 @@ struct Spread {
   double centre = 0;
   double sigma = 0;
 };
-[[nodiscard]] inline Spread spread_of(const std::vector<double>& values) { return {median(values), robust_sigma(values)}; }
+[[nodiscard]] inline Spread spread_of(const std::vector<double>& values) {
+  return {median(values), robust_sigma(values)};
+}
 
 struct Point {
   double x = 0;

@@ -95,21 +95,12 @@ struct DateText {
   CivilTime civil;
 };
 
-int month_named(std::string_view word) {
-  constexpr std::array kMonths{"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"};
-  const auto* found = std::ranges::find(kMonths, word.substr(0, 3));
-  return found == kMonths.end() ? 0 : static_cast<int>(found - kMonths.begin()) + 1;
-}
-
 // Reads what follows the hour's colon.
 void read_clock(std::string_view text, CivilTime& civil) {
   civil.minute = static_cast<int>(std::min<std::int64_t>(consume_number(text).value_or(99), 99));
   if (consume(text, ":"))
     civil.second = static_cast<int>(std::min<std::int64_t>(consume_number(text).value_or(99), 99));
-  if (!consume(text, ".") && !consume(text, ",")) return;
-  for (int scale = 100000; scale > 0 && !text.empty() && is_digit(text[0]); scale /= 10, text.remove_prefix(1)) {
-    civil.microsecond += scale * (text[0] - '0');
-  }
+  if (consume(text, ".") || consume(text, ",")) civil.microsecond = consume_fraction(text);
 }
 
 std::optional<DateText> cut_date(std::string_view cell) {

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "base/strings.h"
+#include "base/time.h"
 #include "base/unicode.h"
-#include "knowledge/files/time_format.h"
 #include "model/attribute_keys.h"
 #include "read/bytes/encoding.h"
 #include "read/jobs/cann_blocks.h"

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/strings.h"
 #include "base/time.h"
 
 namespace faultline::html {
@@ -58,10 +59,9 @@ Axis time_axis(double low, double high) {
   const double step =
       round != kRoundSeconds.end() ? *round : kSecondsOfADay * round_step(std::max(1.0, least / kSecondsOfADay));
   return with_ticks(low, high, step, [&](double seconds) {
-    const CivilTime time = to_civil(static_cast<Time>(seconds) * kSecond);
-    if (step < 60) return fmt::format("{:02}:{:02}:{:02}", time.hour, time.minute, time.second);
-    if (step < kSecondsOfADay && time.hour + time.minute > 0) return fmt::format("{:02}:{:02}", time.hour, time.minute);
-    return fmt::format("{:02}-{:02}", time.month, time.day);
+    const Time time = static_cast<Time>(seconds) * kSecond;
+    if (step < 60) return std::string(before(format_time(time, "%T"), "."));
+    return format_time(time, step < kSecondsOfADay && time % kDay != 0 ? "%R" : "%m-%d");
   });
 }
 

@@ -2,8 +2,8 @@
 #include <cstdlib>
 #include <map>
 
-#include "live/detector/protocol/judge.h"
 #include "base/statistics.h"
+#include "live/detector/protocol/judge.h"
 
 namespace faultline::detector {
 namespace {

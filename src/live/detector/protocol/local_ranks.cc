@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/statistics.h"
 #include "live/detector/protocol/gossip.h"
 #include "live/detector/protocol/judge.h"
-#include "base/statistics.h"
 
 namespace faultline::detector {
 namespace {

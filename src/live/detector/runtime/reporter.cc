@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <ctime>
 
 #include "base/process/child.h"
 #include "base/strings.h"
@@ -19,17 +18,14 @@ constexpr Duration kTimeToWrite = 2 * kSecond;
 constexpr Duration kTimeForCommand = 30 * kSecond;
 
 Event event_now(const net::Launch& launch, const Alert& alert) {
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME, &now);
-  tm local{};
-  localtime_r(&now.tv_sec, &local);
-  return {.time = now.tv_sec * kSecond + now.tv_nsec / 1000,
+  const Instant now = instant_now();
+  return {.time = now,
           .alert = alert,
           .observer = launch.node,
           .job = launch.job,
           .attempt = launch.attempt,
           .size = launch.size,
-          .utc_offset = local.tm_gmtoff * kSecond};
+          .utc_offset = local_utc_offset(now)};
 }
 
 Result<void> append_to_events(const std::string& folder, const Event& event) {
