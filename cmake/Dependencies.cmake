@@ -11,7 +11,6 @@ pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 
-# Used as headers alone: its CMake target would link a shared library.
 # Used as headers alone: their CMake targets would link a shared library.
 find_path(DATE_INCLUDE_DIR date/date.h REQUIRED)
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)

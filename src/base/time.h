@@ -70,8 +70,6 @@ int consume_fraction(std::string_view& text);
 [[nodiscard]] std::string_view unknown_time_field(std::string_view format);
 
 [[nodiscard]] Instant instant_now();
-// For measuring only: it never jumps, and starts anywhere.
-[[nodiscard]] Duration steady_now();
 // Of this machine's wall clock.
 [[nodiscard]] Duration local_utc_offset(Instant instant);
 
