@@ -27,6 +27,10 @@ include(cmake/Layers.cmake)
 
 if(FAULTLINE_TESTS)
   enable_testing()
+  # scripts/test unpacks there the programs that would bring a service.
+  file(CONFIGURE OUTPUT tools.cmake @ONLY
+       CONTENT [[set(ENV{PATH} "@PROJECT_SOURCE_DIR@/build/tools/bin:$ENV{PATH}:/usr/sbin")]])
+  set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES ${PROJECT_BINARY_DIR}/tools.cmake)
 endif()
 
 # Each folder with a CMakeLists.txt is one target; that file names the layers that it may use.

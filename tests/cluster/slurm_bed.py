@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 SKIPPED = 77
+UNPACKED = Path(__file__).resolve().parents[2] / "build/tools/root/usr"
 
 
 def isolate() -> None:
@@ -40,12 +41,24 @@ def wait_until(condition: Callable[[], object], what: str, seconds: float = 180)
         time.sleep(0.1)
 
 
+def lay_unpacked_slurm_over_usr(scratch: Path) -> None:
+    """Only in this namespace. Slurm has the paths of its plugins and helpers built in."""
+    programs = list(UNPACKED.glob("sbin/slurm*-wlm"))
+    if not programs:
+        return  # it is installed
+    (scratch / "sbin").mkdir(parents=True)
+    for program in programs:  # the names that installing would give them
+        (scratch / "sbin" / program.name.removesuffix("-wlm")).symlink_to(program.name)
+    subprocess.run(["mount", "-t", "overlay", "slurm", "-o", f"lowerdir={scratch}:{UNPACKED}:/usr", "/usr"], check=True)
+
+
 class Slurm:
     """`local` is a different folder on each node, and empty elsewhere; `shared` is the same everywhere."""
 
     def __init__(self, nodes: int, settings: Callable[["Slurm"], str] = lambda _: "") -> None:
         self.root = Path(tempfile.mkdtemp(prefix="faultline-slurm-"))
         self.root.chmod(0o755)
+        lay_unpacked_slurm_over_usr(self.root / "usr")
         self.nodes = [f"n{i + 1}" for i in range(nodes)]
         self.local, self.shared = self.root / "local", self.root / "shared"
         for folder in (self.local, self.shared, self.root / "state"):

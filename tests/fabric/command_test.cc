@@ -125,7 +125,7 @@ TEST(FabricCommand, RefusesClearly) {
 }
 
 TEST(FabricCommand, ReadsTheRealToolsOnASimulatedFabric) {
-  for (const char* tool : {"ibsim", "ibsim-run", "/usr/sbin/opensm", "/usr/sbin/ibnetdiscover"}) {
+  for (const char* tool : {"ibsim", "ibsim-run", "opensm", "/usr/sbin/ibnetdiscover"}) {
     if (!find_program(tool)) GTEST_SKIP() << tool << " is not installed";
   }
   const Scratch scratch;

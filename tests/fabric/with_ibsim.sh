@@ -25,6 +25,8 @@ sees_errors() {
 }
 
 await grep -q 'simulator ready' ibsim.log
+# Without the simulator's library, opensm would manage this machine's real fabric.
+[[ $(ibsim-run ibstat --list_of_cas) == ibsim0 ]]
 timeout 120 ibsim-run opensm -o -f "$PWD/opensm.log" --dump_files_dir "$PWD" >/dev/null
 cat faults >&3
 await sees_errors

@@ -1,0 +1,5 @@
+if(FAULTLINE_TESTS AND NOT FAULTLINE_SANITIZERS)
+  find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+  add_test(NAME scripts_packages_test COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/packages_test.py)
+  set_tests_properties(scripts_packages_test PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
+endif()
