@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "base/hosts.h"
 #include "base/strings.h"
 #include "fuzz.h"
-#include "live/collect/host_list.h"
 #include "live/collect/redactor.h"
 #include "live/collect/request.h"
 #include "live/collect/wire.h"
@@ -12,7 +12,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace faultline;
   static const collect::Redactor kBlank("secret", *Knowledge::load());
   const std::string_view text = fuzz::as_text(data, size);
-  if (const auto hosts = collect::expand_hosts(text)) fuzz::require(std::ranges::all_of(*hosts, collect::is_host_name));
+  if (const auto hosts = expand_hosts(text)) fuzz::require(std::ranges::all_of(*hosts, is_host_name));
   fuzz::require(collect::parse_instant(text, kDay).value_or(0) >= 0);
   for (const auto& job : {collect::parse_scontrol_job(text, "1"), collect::parse_sacct_job(text, "1")}) {
     if (job) fuzz::require(!job->nodes.empty() && job->outputs.size() <= 2);

@@ -1,13 +1,13 @@
 #include "cli/cluster_options.h"
 
 #include "base/files.h"
+#include "base/hosts.h"
 #include "cli/input_options.h"
 #include "cli/knowledge_option.h"
 #include "cli/output.h"
 #include "cli/progress_bar.h"
 #include "cli/scope_options.h"
 #include "live/collect/gather.h"
-#include "live/collect/host_list.h"
 #include "read/digest/digest_file.h"
 
 namespace faultline {
@@ -22,7 +22,7 @@ Result<Digest> gather_from_nodes(const Arguments& arguments, const Knowledge& kn
 
   collect::GatherOptions options{.job = scoped->job, .rule_paths = rule_paths(arguments)};
   if (const std::optional<std::string> list = arguments.value("--hosts")) {
-    Result<std::vector<std::string>> hosts = collect::expand_hosts(*list);
+    Result<std::vector<std::string>> hosts = expand_hosts(*list);
     if (!hosts) return fail({"--hosts", hosts.error().what, "", hosts.error().hint});
     options.nodes = *std::move(hosts);
   } else {

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "base/files.h"
+#include "base/hosts.h"
 #include "base/unicode.h"
 #include "cli/knowledge_option.h"
 #include "cli/output.h"
@@ -11,7 +12,6 @@
 #include "cli/scope_options.h"
 #include "live/collect/collector.h"
 #include "live/collect/gather.h"
-#include "live/collect/host_list.h"
 #include "live/collect/sharing.h"
 #include "live/net/launch.h"
 #include "read/digest/digest_file.h"
@@ -37,7 +37,7 @@ Result<std::string> redaction_secret(const Arguments& arguments) {
 
 Result<collect::CollectOptions> collect_options_from(const Arguments& arguments) {
   collect::CollectOptions options{.node = arguments.value("--node").value_or(collect::own_node_name())};
-  if (!collect::is_host_name(options.node)) {
+  if (!is_host_name(options.node)) {
     return fail({.where = "--node",
                  .what = fmt::format("'{}' cannot name a node", shorten(options.node, 80)),
                  .hint = "use letters, digits, '-', '_' and '.'"});
@@ -51,7 +51,7 @@ Result<collect::CollectOptions> collect_options_from(const Arguments& arguments)
   std::vector<std::string> lists = arguments.values("--hide");
   if (const auto nodes = net::process_environment("SLURM_JOB_NODELIST")) lists.push_back(*nodes);
   for (const std::string& list : lists) {
-    const Result<std::vector<std::string>> names = collect::expand_hosts(list);
+    const Result<std::vector<std::string>> names = expand_hosts(list);
     if (!names) return fail({"--hide", names.error().what, "", names.error().hint});
     options.hosts_to_hide.insert(options.hosts_to_hide.end(), names->begin(), names->end());
   }

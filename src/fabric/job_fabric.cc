@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/hosts.h"
 #include "base/strings.h"
 #include "fabric/facts.h"
 #include "fabric/report/fabric_report.h"
@@ -14,12 +15,6 @@ namespace faultline::fabric {
 namespace {
 
 constexpr std::size_t kMostLinksShown = 16;
-
-// Logs and node descriptions differ in case and in whether they carry the domain.
-std::string short_name(std::string_view host) {
-  const bool is_address = !host.empty() && is_digit(host[0]);
-  return lower(is_address ? host : before(host, "."));
-}
 
 // For each node with facts of its own, the hosts that those name.
 std::map<std::string, std::set<std::string>> machines_in(const Digest& digest) {
@@ -82,26 +77,26 @@ std::optional<JobFabric> JobFabric::take_from(Digest& digest) {
 
   // A node that holds only its LLDP is still a machine.
   std::set<std::string> fabric_hosts;
-  for (const Node& node : fabric.survey_.topology.nodes()) fabric_hosts.insert(short_name(node.host));
+  for (const Node& node : fabric.survey_.topology.nodes()) fabric_hosts.insert(host_key(node.host));
   std::erase_if(digest.nodes, [&](const std::string& node) {
-    return folders_of_dumps.contains(node) && !fabric_hosts.contains(short_name(node));
+    return folders_of_dumps.contains(node) && !fabric_hosts.contains(host_key(node));
   });
 
   std::set<std::string> job_hosts;
-  for (const std::string& node : digest.nodes) job_hosts.insert(short_name(node));
+  for (const std::string& node : digest.nodes) job_hosts.insert(host_key(node));
   for (const auto& [node, hosts] : machines) {
-    for (const std::string& host : hosts) job_hosts.insert(short_name(host));
+    for (const std::string& host : hosts) job_hosts.insert(host_key(host));
   }
-  const HostFilter in_job = [&](std::string_view host) { return job_hosts.contains(short_name(host)); };
+  const HostFilter in_job = [&](std::string_view host) { return job_hosts.contains(host_key(host)); };
   fabric.found_ = assess(fabric.survey_, fabric.is_alone_ ? HostFilter{} : in_job);
 
   for (std::size_t i = 0; i < fabric.found_.hosts.all.size(); ++i) {
-    fabric.host_of_name_.emplace(short_name(fabric.found_.hosts.all[i].name), i);
+    fabric.host_of_name_.emplace(host_key(fabric.found_.hosts.all[i].name), i);
   }
   for (const auto& [node, hosts] : machines) {
     const auto host =
-        hosts.size() == 1 ? fabric.host_of_name_.find(short_name(*hosts.begin())) : fabric.host_of_name_.end();
-    if (host != fabric.host_of_name_.end() && !node.empty()) fabric.host_of_name_[short_name(node)] = host->second;
+        hosts.size() == 1 ? fabric.host_of_name_.find(host_key(*hosts.begin())) : fabric.host_of_name_.end();
+    if (host != fabric.host_of_name_.end() && !node.empty()) fabric.host_of_name_[host_key(node)] = host->second;
   }
   for (std::size_t i = 0; i < fabric.found_.health.suspects.size(); ++i) {
     fabric.suspect_of_port_.emplace(fabric.found_.health.suspects[i].port, i);
@@ -136,7 +131,7 @@ void JobFabric::add_leaf_attributes(Digest& digest) const {
 
 const Host* JobFabric::host_of(const Place& place) const {
   for (const std::string* name : {&place.host, &place.node}) {
-    const auto found = host_of_name_.find(short_name(*name));
+    const auto found = host_of_name_.find(host_key(*name));
     if (found != host_of_name_.end()) return &found_.hosts.all[found->second];
   }
   return nullptr;

@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "base/hosts.h"
 #include "base/strings.h"
 #include "fabric/snapshots.h"
 
@@ -165,7 +166,7 @@ class Joiner {
     const std::vector<std::string_view> parts = split(dump.file, '/');
     std::vector<std::string_view> hosts = {record.host};
     if (record.host.empty()) {
-      for (const std::string_view part : parts) hosts.insert(hosts.begin(), {part, before(part, ".")});
+      for (const std::string_view part : parts) hosts.insert(hosts.begin(), {part, short_host(part)});
     }
     for (const std::string_view host : hosts) {
       const auto found = adapter_of_name_->find({std::string(host), record.device});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/hosts.h"
 #include "base/strings.h"
 
 namespace faultline::fabric {
@@ -157,7 +158,7 @@ void Topology::describe(NodeId id, NodeKind kind, std::string_view description) 
     node.kind = NodeKind::kService;
   } else if (!is_factory_description(description)) {
     const std::string_view host = host_in(description);
-    if (before(host, ".") != "localhost" && host != "(none)") node.host = host;
+    if (host_key(host) != "localhost" && host != "(none)") node.host = host;
     node.device = trim(description.substr(std::min(host.size() + 1, description.size())));
   }
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "base/hosts.h"
 #include "base/strings.h"
 
 namespace faultline {
@@ -12,12 +13,6 @@ namespace {
 bool is_machine_fault(std::optional<Category> category) {
   return category == Category::kDeviceHardware || category == Category::kNetwork ||
          category == Category::kLinkDegraded || category == Category::kCabling || category == Category::kThrottling;
-}
-
-// The list ends up on a command line, so a name from a log must be nothing but a name.
-bool is_host_name(std::string_view name) {
-  return !name.empty() && is_word(name[0]) &&
-         std::all_of(name.begin(), name.end(), [](char c) { return is_word(c) || c == '.' || c == '-'; });
 }
 
 class Collector {
@@ -37,8 +32,8 @@ class Collector {
     std::set<std::string> names;
     for (const auto& [node, host] : host_by_node_) {
       // Slurm knows a machine by its short name.
-      const bool is_address = host.find_first_not_of("0123456789.") == std::string::npos;
-      const std::string name = host.empty() ? node : is_address ? host : std::string(before(host, "."));
+      const std::string name = host.empty() ? node : std::string(short_host(host));
+      // The list ends up on a command line, so a name from a log must be nothing but a name.
       if (!is_host_name(name)) {
         list.warnings.push_back(
             say("'{}' is at fault, but is left out as it is no host name", "“{}”有故障，但它不是主机名，未列入", name));

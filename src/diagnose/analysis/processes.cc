@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/hosts.h"
 #include "base/strings.h"
 #include "diagnose/analysis/identity.h"
 #include "diagnose/analysis/timeline.h"
@@ -9,13 +10,8 @@
 namespace faultline::analysis {
 namespace {
 
-// One machine is "gpu7" to NCCL and "gpu7.cluster.local" to torchrun.
-std::string_view short_name(std::string_view host) {
-  return host.empty() || is_digit(host[0]) ? host : before(host, ".");
-}
-
 bool are_different_hosts(std::string_view a, std::string_view b) {
-  return !a.empty() && !b.empty() && is_digit(a[0]) == is_digit(b[0]) && short_name(a) != short_name(b);
+  return !a.empty() && !b.empty() && is_digit(a[0]) == is_digit(b[0]) && host_key(a) != host_key(b);
 }
 
 template <typename T>
@@ -207,17 +203,17 @@ void gather_processes(Job& job, const Digest& facts) {
 
 void assign_machines(Job& job) {
   // A folder is one machine, unless the ranks in it name several.
-  std::map<std::string_view, std::set<std::string_view>> hosts_by_area;
+  std::map<std::string_view, std::set<std::string>> hosts_by_area;
   std::map<std::pair<std::string_view, int>, std::string_view> host_by_task;
   const auto area_of = [](const Process& process) { return process.node.empty() ? process.file : process.node; };
   for (const Process& process : job.processes) {
     if (process.host.empty()) continue;
     if (process.node.empty() || !is_digit(process.host[0]))
-      hosts_by_area[area_of(process)].insert(short_name(process.host));
+      hosts_by_area[area_of(process)].insert(host_key(process.host));
     if (process.task) host_by_task[{area_of(process), *process.task}] = process.host;
   }
   job.machines.clear();
-  std::map<std::pair<std::string_view, std::string_view>, MachineId> by_name;
+  std::map<std::pair<std::string_view, std::string>, MachineId> by_name;
   for (ProcessId id = 0; id < job.processes.size(); ++id) {
     Process& process = job.processes[id];
     process.machine.reset();
@@ -226,10 +222,10 @@ void assign_machines(Job& job) {
       process.host = host->second;
     }
     const bool by_host = process.node.empty() || hosts_by_area[process.node].size() > 1;
-    std::string_view name = by_host ? short_name(process.host) : "";
+    std::string_view name = by_host ? short_host(process.host) : "";
     if (by_host && name.empty()) name = process.value_of(attribute::kHostAddress);
     if (process.node.empty() && name.empty()) continue;
-    const auto [entry, is_new] = by_name.try_emplace({process.node, name}, job.machines.size());
+    const auto [entry, is_new] = by_name.try_emplace({process.node, lower(name)}, job.machines.size());
     if (is_new) job.machines.push_back({.node = by_host && !name.empty() ? "" : process.node, .host = name});
     Machine& machine = job.machines[entry->second];
     if (!process.host.empty() && (machine.host.empty() || machine.host == name || is_digit(machine.host[0])))

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "base/hosts.h"
 #include "base/json.h"
 #include "base/strings.h"
 #include "fabric/read/reader.h"
@@ -54,7 +55,8 @@ class HostListing {
         if (&heard != &neighbours_.back()) note_damage(reader.dump, heard.origin.line);
         continue;
       }
-      if (own.contains(heard.chassis + heard.name) || (!host.empty() && before(heard.name, ".") == host)) continue;
+      if (own.contains(heard.chassis + heard.name) || (!host.empty() && host_key(heard.name) == host_key(host)))
+        continue;
       const PortId mine = topology.add_port(topology.add_adapter(host, heard.interface), 1);
       if (topology.port(mine).peer != kNone) continue;  // a second voice on the same wire
       const PortId theirs = topology.add_port(topology.add_switch(heard.name, lower(heard.chassis)), port);

@@ -3,15 +3,12 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/hosts.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 
 namespace faultline::fabric {
 namespace {
-
-bool is_host_name(std::string_view name) {
-  return !name.empty() && std::ranges::all_of(name, [](char c) { return is_word(c) || c == '-' || c == '.'; });
-}
 
 // The closing comment is known to be written from 2.10 on.
 bool closes_its_files(std::string_view version) {

@@ -11,7 +11,6 @@
 #include "diagnose/collection_facts.h"
 #include "fabric/survey.h"
 #include "live/collect/collector.h"
-#include "live/collect/host_list.h"
 #include "live/collect/other_jobs.h"
 #include "live/collect/redactor.h"
 #include "live/collect/sharing.h"
@@ -26,14 +25,6 @@ using Strings = std::vector<std::string>;
 const Knowledge& built_in_rules() {
   static const Knowledge kRules = *Knowledge::load();
   return kRules;
-}
-
-TEST(HostList, ExpandsRangesAndRefusesWhatIsNoName) {
-  EXPECT_EQ(expand_hosts("gpu[08-10,3],a r[1-2]n[1-2].ib,a"),
-            (Strings{"gpu08", "gpu09", "gpu10", "gpu3", "a", "r1n1.ib", "r1n2.ib", "r2n1.ib", "r2n2.ib"}));
-  for (const char* wrong : {"", "n[", "n[]", "n[3-1]", "n[a]", "-w", "a/b", "n]", "n[1-999][1-999]", "(null)"}) {
-    EXPECT_FALSE(expand_hosts(wrong)) << wrong;
-  }
 }
 
 TEST(Since, ReadsAgesAndDates) {

@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <map>
 
+#include "base/hosts.h"
 #include "base/kernel_files.h"
 #include "base/strings.h"
-#include "diagnose/collection_facts.h"
 #include "live/collect/bundle.h"
 #include "live/collect/finder.h"
-#include "live/collect/host_list.h"
 #include "live/collect/node_state.h"
 #include "live/collect/other_jobs.h"
 #include "live/collect/private_folder.h"
 #include "live/collect/stage.h"
 #include "live/net/launch.h"
+#include "model/collection.h"
 
 namespace faultline::collect {
 namespace {
@@ -45,7 +45,7 @@ void teach_names(Redactor& redactor, const Request& request, const CollectOption
   for (const std::string& host : options.hosts_to_hide) redactor.add_host(host);
   redactor.add_user(account_of(request.scope.uid).name);
   for (const Accusation& accusation : plain.accusations) {
-    for (const Peer& peer : accusation.subjects) redactor.add_host(contains(peer.host, ":") ? "" : peer.host);
+    for (const Peer& peer : accusation.subjects) redactor.add_host(peer.host);
   }
   for (const Link& link : plain.links) {
     for (const FabricPort* end : {&link.near, &link.far}) {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "base/hosts.h"
 #include "base/strings.h"
-#include "diagnose/collection_facts.h"
-#include "live/collect/host_list.h"
 #include "live/collect/sharing.h"
 #include "live/net/launch.h"
+#include "model/collection.h"
 #include "read/bytes/damage.h"
 #include "read/bytes/folder_names.h"
 #include "read/bytes/paths.h"

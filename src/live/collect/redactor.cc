@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/hosts.h"
 #include "base/kernel_files.h"
 #include "base/strings.h"
 #include "base/unicode.h"
-#include "live/collect/host_list.h"
 #include "live/net/launch.h"
 #include "read/bytes/folder_names.h"
 
@@ -167,7 +167,7 @@ void Redactor::add(Kind kind, std::string_view name) {
 }
 
 void Redactor::add_host(std::string_view name) {
-  if (name.find_first_not_of("0123456789.") == std::string_view::npos) return;  // an address
+  if (is_address(name)) return;
   add(Kind::kHost, short_host(name));
   if (const std::string_view domain = after(name, "."); contains(domain, ".")) add(Kind::kDomain, domain);
 }
@@ -234,8 +234,7 @@ std::string Redactor::pseudonym(Kind kind, std::string_view name) const {
 
 std::string Redactor::host_pseudonym(std::string_view name) {
   std::string address = pseudonyms_.hide_addresses(name);
-  return address != name && short_host(name) == name && is_digit(name[0]) ? address
-                                                                          : pseudonym(Kind::kHost, short_host(name));
+  return address != name && is_address(name) ? address : pseudonym(Kind::kHost, short_host(name));
 }
 
 // The longest known name that starts `text`.

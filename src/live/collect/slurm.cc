@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/hosts.h"
 #include "base/process/run.h"
 #include "base/strings.h"
 #include "base/unicode.h"
-#include "live/collect/host_list.h"
 
 namespace faultline::collect {
 namespace {

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <initializer_list>
 
+#include "base/hosts.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "live/net/wire.h"
@@ -49,21 +50,6 @@ Result<int> number_in(const Environment& environment, const char* name, int low,
   return fail({.where = name, .what = fmt::format("'{}' is not a number from {} to {}", text, low, high)});
 }
 
-// "gpu[03-05,9]-ib,login" gives "gpu03-ib".
-std::string first_of_host_list(std::string_view list) {
-  std::string host;
-  while (!list.empty() && list.front() != ',') {
-    if (consume(list, "[")) {
-      host += list.substr(0, list.find_first_of("-,]"));
-      list = after(list, "]");
-    } else {
-      host += list.front();
-      list.remove_prefix(1);
-    }
-  }
-  return host;
-}
-
 // Only what every rank of the job sees alike.
 std::string job_of(const Environment& environment, std::string_view rank_variable) {
   const auto value = [&](const char* name) { return environment(name).value_or(""); };
@@ -85,7 +71,8 @@ std::optional<std::string> seed_host_of(const Environment& environment, const La
   const bool by_mpirun = rank_variable.starts_with("OMPI") || environment("MPI_LOCALRANKID");
   const auto list = by_mpirun ? environment("SLURM_JOB_NODELIST")
                               : first_set(environment, {"SLURM_STEP_NODELIST", "SLURM_JOB_NODELIST"});
-  return list ? first_of_host_list(*list) : environment("MASTER_ADDR");
+  const auto hosts = expand_hosts(list.value_or(""));
+  return hosts ? hosts->front() : environment("MASTER_ADDR");
 }
 
 bool is_node_name(std::string_view name) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/hosts.h"
 #include "base/strings.h"
 #include "live/probe/findings.h"
 
@@ -11,16 +12,11 @@ namespace {
 
 constexpr Duration kStale = 7 * kDay;
 
-// Logs and dumps give a machine with or without its domain. An address has no such short form.
-std::string machine_key(const std::string& name) {
-  return name.empty() || is_digit(name[0]) ? name : lower(before(name, "."));
-}
-
 std::set<std::string> machines_of(std::span<const Place> places) {
   std::set<std::string> names;
   for (const Place& place : places) {
-    names.insert({machine_key(place.node), machine_key(place.host)});
-    for (const LinkEnd& end : place.ends) names.insert(machine_key(end.node));
+    names.insert({host_key(place.node), host_key(place.host)});
+    for (const LinkEnd& end : place.ends) names.insert(host_key(end.node));
   }
   names.erase("");
   return names;
@@ -37,8 +33,8 @@ bool share_port(std::span<const Place> one, std::span<const Place> other) {
     for (const Place& place : places) {
       for (const LinkEnd& end : place.ends) {
         if (end.port.empty()) continue;
-        ends.insert({machine_key(end.node), end.switch_name, end.port});
-        if (!end.node.empty() && !place.host.empty()) ends.insert({machine_key(place.host), "", end.port});
+        ends.insert({host_key(end.node), end.switch_name, end.port});
+        if (!end.node.empty() && !place.host.empty()) ends.insert({host_key(place.host), "", end.port});
       }
     }
     return ends;
@@ -156,7 +152,7 @@ class Joiner {
     for (const ProbedFault& fault : sweep.faults) faulty.merge(machines_of(fault.where));
     std::vector<std::string> sound;
     for (const std::string& host : sweep.hosts) {
-      if (blamed.contains(machine_key(host)) && !faulty.contains(machine_key(host))) sound.push_back(host);
+      if (blamed.contains(host_key(host)) && !faulty.contains(host_key(host))) sound.push_back(host);
     }
     if (!sound.empty()) {
       report_.coverage.notes.push_back(say("In {0}, the ports of {1} did as well as their peers'.",

@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "base/hosts.h"
 #include "base/strings.h"
 #include "live/probe/planner.h"
 #include "live/probe/trace_map.h"
@@ -270,15 +271,14 @@ class Surveyor {
   // Gives the number of ports that the topology knows.
   int attach() {
     if (options_.attachments.empty()) return 0;
-    const auto short_name = [](const std::string& host) { return lower(before(host, ".")); };
     std::map<std::string, std::vector<const Attachment*>> by_host;
-    for (const Attachment& one : options_.attachments) by_host[short_name(one.host)].push_back(&one);
+    for (const Attachment& one : options_.attachments) by_host[host_key(one.host)].push_back(&one);
     const bool several_rails = network().rails().size() > 1;
     std::map<std::string, int> leaves;
     std::vector<std::string> absent;
     for (int index = 0; index < std::ssize(network().ports); ++index) {
       const Port& port = network().ports[index];
-      std::vector<const Attachment*> own = by_host[short_name(network().hosts[port.host])];
+      std::vector<const Attachment*> own = by_host[host_key(network().hosts[port.host])];
       // The only adapter of a host needs no name, unless several of its ports would all be taken for it.
       if (own.size() > 1 || several_rails) {
         std::erase_if(own, [&](const Attachment* one) {

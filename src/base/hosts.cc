@@ -1,4 +1,4 @@
-#include "live/collect/host_list.h"
+#include "base/hosts.h"
 
 #include <fmt/core.h>
 
@@ -8,10 +8,11 @@
 #include "base/strings.h"
 #include "base/unicode.h"
 
-namespace faultline::collect {
+namespace faultline {
 namespace {
 
 constexpr std::size_t kLongestHostName = 200;
+constexpr std::size_t kMostHosts = 200'000;
 
 Error too_many_hosts() { return {.what = fmt::format("the list has more than {} hosts", kMostHosts)}; }
 
@@ -66,9 +67,14 @@ bool is_host_name(std::string_view name) {
          std::ranges::all_of(name, [](char c) { return is_word(c) || c == '.' || c == '-'; });
 }
 
-std::string_view short_host(std::string_view name) {
-  return name.find_first_not_of("0123456789.") == std::string_view::npos ? name : before(name, ".");
+bool is_address(std::string_view host) {
+  if (contains(host, ":")) return true;
+  return consume_number(host) && (host.empty() || (consume(host, ".") && consume_number(host)));
 }
+
+std::string_view short_host(std::string_view host) { return is_address(host) ? host : before(host, "."); }
+
+std::string host_key(std::string_view host) { return lower(short_host(host)); }
 
 Result<std::vector<std::string>> expand_hosts(std::string_view list) {
   std::vector<std::string> hosts;
@@ -95,4 +101,4 @@ Result<std::vector<std::string>> expand_hosts(std::string_view list) {
   return hosts;
 }
 
-}  // namespace faultline::collect
+}  // namespace faultline
