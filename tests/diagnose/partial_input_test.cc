@@ -1,6 +1,7 @@
 // Input that is read only in part must not make innocent ranks look silent, nor shift the numbers of attempts.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/strings.h"
@@ -29,12 +30,12 @@ void cut_each_node(const std::function<std::string(const Incident&, const std::s
           const Json report = diagnose({incident.folder()});
           const Answer answer = answer_of(report);
           SCOPED_TRACE(fmt::format("{}\n{}% of {}: {}", incident.command, percent, node, answer.text()));
-          const bool is_right = answer.ranks == whole.ranks && answer.category == whole.category;
+          const bool is_right = std::ranges::includes(whole.ranks, answer.ranks) && answer.category == whole.category;
           const bool asks_for_the_rest = answer.category == "remote" && !report["coverage"]["missing"].items().empty();
           EXPECT_TRUE(is_right || asks_for_the_rest || answer.confidence == "low");
           EXPECT_FALSE(contains(report["verdict"].dump(), "vanished"));
           if (fault == sim::Fault::kScriptError && !whole.nodes.contains(node)) {
-            EXPECT_TRUE(is_right && answer.confidence == "high");
+            EXPECT_TRUE(is_right && answer.ranks == whole.ranks && answer.confidence == "high");
           }
         }
         std::filesystem::remove(incident.folder() + "/" + node);

@@ -85,7 +85,7 @@ void admit_cut_logs(const Job& job, const std::vector<ProcessId>& cut, Judgement
     return !job.processes[id].waiting.empty() && !std::ranges::binary_search(judgement.blamed, id);
   };
   const bool holds = verdict.category == Category::kRemote || verdict.outcome != Outcome::kFailed ||
-                     std::ranges::all_of(cut, is_plain_victim);
+                     (!verdict.culprits.empty() && std::ranges::all_of(cut, is_plain_victim));
   verdict.confidence = std::min(verdict.confidence, holds ? Confidence::kMedium : Confidence::kLow);
   verdict.certainty = say("the logs of {} were read only in part, and the cause may be in the rest",
                           "{} 的日志只读到了一部分，根因可能在其余部分里", who);
