@@ -120,11 +120,6 @@ std::optional<Time> take_stamp(std::string_view& text, ScannedStamp& stamp) {
   return time;
 }
 
-template <typename Clock>
-std::int64_t microseconds_on() {
-  return std::chrono::duration_cast<std::chrono::microseconds>(Clock::now().time_since_epoch()).count();
-}
-
 }  // namespace
 
 std::optional<Time> to_time(const CivilTime& civil) {
@@ -214,9 +209,10 @@ int month_named(std::string_view word) {
   return month == kMonths.end() ? 0 : static_cast<int>(month - kMonths.begin()) + 1;
 }
 
-Instant instant_now() { return microseconds_on<std::chrono::system_clock>(); }
-
-Duration steady_now() { return microseconds_on<std::chrono::steady_clock>(); }
+Instant instant_now() {
+  using std::chrono::microseconds;
+  return std::chrono::duration_cast<microseconds>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
 
 Duration local_utc_offset(Instant instant) {
   const std::time_t seconds = instant / kSecond;
