@@ -2,7 +2,6 @@
 
 #include "base/strings.h"
 #include "base/unicode.h"
-#include "diagnose/diagnose.h"
 #include "fuzz.h"
 #include "read/digest/digest_file.h"
 #include "read/jobs/log_reader.h"
@@ -10,6 +9,7 @@
 #include "report/html/html_report.h"
 #include "report/json_report.h"
 #include "report/text_report.h"
+#include "report/wording/wording.h"
 
 namespace faultline {
 namespace {
@@ -67,7 +67,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   Digest loaded;
   fuzz::require(read_digest(document, loaded).has_value());
 
-  const Report report = diagnose(std::move(digest), kKnowledge).value();
+  const Report report = report_of(diagnose(std::move(digest), kKnowledge).value(), Language::kEnglish);
   fuzz::require(parse_json(to_json(report, Language::kEnglish).dump()).has_value());
   const std::string text = to_text(report, {.language = Language::kChinese});
   fuzz::require(text == valid_utf8(text) && text.find_first_of("\x1b\r\a\b") == std::string::npos);

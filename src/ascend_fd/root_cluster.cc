@@ -73,7 +73,7 @@ std::vector<const Quote*> errors_of(const Process& process) {
   std::vector<const Quote*> lines;
   for (const Event* event : process.events) lines.push_back(&event->quote);
   for (const Wait* wait : process.waits) lines.push_back(&wait->quote);
-  std::erase_if(lines, [](const Quote* line) { return !line->time || !line->text.starts_with("[ERROR]"); });
+  std::erase_if(lines, [](const Quote* line) { return !is_cann_error(*line); });
   const auto key = [](const Quote* line) { return std::tie(line->time, line->text); };
   std::ranges::sort(lines, {}, key);
   lines.erase(std::ranges::unique(lines, {}, key).begin(), lines.end());
@@ -85,7 +85,7 @@ struct FirstError {
   Time written = 0;
 };
 
-// By the aligned clocks.
+// By the aligned clocks; as ascend-fd does, by their own where they could not be aligned.
 std::vector<FirstError> first_errors(const Job& job) {
   std::vector<FirstError> errors;
   for (ProcessId id = 0; id < job.processes.size(); ++id) {
@@ -94,7 +94,7 @@ std::vector<FirstError> first_errors(const Job& job) {
   }
   if (std::ranges::any_of(errors, [&](const FirstError& one) { return job.processes[one.id].is_worker(); }))
     std::erase_if(errors, [&](const FirstError& one) { return !job.processes[one.id].is_worker(); });
-  std::ranges::stable_sort(errors, {}, [&](const FirstError& one) { return job.aligned(one.id, one.written); });
+  std::ranges::stable_sort(errors, {}, [&](const FirstError& one) { return job.when(one.id, one.written)->reading(); });
   return errors;
 }
 
@@ -165,8 +165,8 @@ OfJob look_at_job(const Judged& judged, const std::vector<Place>& blamed) {
                             : peer.address.empty()     ? peer.host
                                                        : peer.address;
     if (claim.fact->phase == Phase::kExecution) found.links.add(fmt::format("{} -> {}", near, far));
-    found.serving_link_failed |= contains(claim.fact->quote.text, "MIE05E01001B");
   }
+  found.serving_link_failed = has_mindie_error(*judged.run, "MIE05E01001B");
   const std::vector<FirstError> errors = first_errors(job);
   for (const ProcessId id : chain_of_waits(job, found.culprits, errors))
     found.waits += (found.waits.empty() ? "" : " -> ") + name(id);

@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "diagnose/diagnose.h"
 #include "report/exclude_list.h"
+#include "report/wording/wording.h"
 
 namespace faultline {
 namespace {
@@ -23,19 +24,20 @@ Result<int> print_exclude_list(const Report& report, const Arguments& arguments)
 }
 
 Result<int> run_diagnose(const Arguments& arguments) {
-  AnalysisOptions options;
+  Choice choice{.job = arguments.value("--job")};
   if (arguments.has("--attempt")) {
     const Result<std::int64_t> attempt = arguments.integer("--attempt", 0, 0, 1'000'000);
     if (!attempt) return fail(attempt.error());
-    options.attempt = static_cast<int>(*attempt);
+    choice.attempt = static_cast<int>(*attempt);
   }
   const Result<Knowledge> knowledge = load_knowledge(arguments);
   if (!knowledge) return fail(knowledge.error());
   Result<Digest> digest = read_paths_and_nodes(arguments, *knowledge);
   if (!digest) return fail(digest.error());
-  const Result<Report> report = diagnose(*std::move(digest), *knowledge, options, language_of(arguments));
-  if (!report) return fail(report.error());
-  return arguments.has("--exclude-list") ? print_exclude_list(*report, arguments) : deliver(*report, arguments);
+  const Result<Diagnosis> diagnosis = diagnose(*std::move(digest), *knowledge, choice);
+  if (!diagnosis) return fail(diagnosis.error());
+  const Report report = report_of(*diagnosis, language_of(arguments));
+  return arguments.has("--exclude-list") ? print_exclude_list(report, arguments) : deliver(report, arguments);
 }
 
 }  // namespace
@@ -51,7 +53,10 @@ Command diagnose_command() {
               "  faultline diagnose --hosts 'gpu[01-16]' --since 3h --logs '/data/run7/*.log'\n"
               "  faultline diagnose *.digest -o report.json",
           .options = with_report_options(with_cluster_options(with_input_options(
-              {{.name = "--attempt", .value = "N", .help = "Judge this attempt, counted from 0, and not the last"},
+              {{.name = "--job",
+                .value = "NAME",
+                .help = "Judge this job, by its name or one of its files, and not the worst"},
+               {.name = "--attempt", .value = "N", .help = "Judge this attempt, counted from 0, and not the last"},
                {.name = "--exclude-list", .help = "Print only the nodes to drain, as a Slurm host list"}}))),
           .run = run_diagnose};
 }

@@ -173,7 +173,8 @@ class Page {
 
   void jobs(const std::vector<JobVerdict>& all) {
     if (all.size() < 2) return;
-    heading({"Jobs and attempts (--attempt N shows one)", "作业与各次运行（用 --attempt N 查看其中一次）"});
+    heading({"Jobs and attempts (--job NAME and --attempt N show one)",
+             "作业与各次运行（用 --job NAME 和 --attempt N 查看其中一个）"});
     for (std::size_t i = all.size() - std::min(all.size(), kMostJobs); i < all.size(); ++i) {
       const JobVerdict& job = all[i];
       line(2, say("{}, attempt {}: {}  {}", "{}，第 {} 次：{}  {}", job.name, job.attempt, label(job.verdict.outcome),

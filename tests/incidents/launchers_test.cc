@@ -165,10 +165,10 @@ TEST(Exceptions, OneThatTheJobWorkedOnAfterIsNoFailure) {
   EXPECT_EQ(job.verdict(), "healthy");
 }
 
-TEST(Exceptions, AFullProgressBarIsNoFinishIfTroubleFollows) {
+TEST(Exceptions, AFullProgressBarIsNoFinish) {
   Incident job;
   job.log("train.log", "100%|##########| 8/8 [00:01<00:00,  5.81it/s]");
-  EXPECT_EQ(job.verdict(), "healthy");
+  EXPECT_EQ(job.verdict(), "inconclusive");
   EXPECT_EQ(job.log("train.log", traceback("", "RuntimeError: the widget melted")).verdict(), "failed/user-code");
 }
 

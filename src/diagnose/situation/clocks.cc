@@ -8,10 +8,10 @@ namespace {
 // Members leave a set-up within about a second, so a smaller difference is no offset.
 constexpr Duration kSameMoment = 2 * kSecond;
 
-using Moments = std::map<MachineId, Time>;
+using Joinings = std::map<MachineId, Time>;
 
 // Gives an offset to each machine of one group, from the first of them that has one.
-bool spread_offsets(Job& job, const Moments& moments) {
+bool spread_offsets(Job& job, const Joinings& moments) {
   const auto anchor = std::find_if(moments.begin(), moments.end(),
                                    [&](const auto& one) { return job.machines[one.first].clock_offset.has_value(); });
   if (anchor == moments.end()) return false;
@@ -26,7 +26,7 @@ bool spread_offsets(Job& job, const Moments& moments) {
 }  // namespace
 
 void align_clocks(Job& job) {
-  std::vector<Moments> by_group(job.groups.size());
+  std::vector<Joinings> by_group(job.groups.size());
   for (const Process& process : job.processes) {
     for (const Membership& membership : process.memberships) {
       // A group that is read from a table needs no exchange, so its members finish when they please.
@@ -35,14 +35,14 @@ void align_clocks(Job& job) {
         by_group[membership.group].try_emplace(*process.machine, *membership.joined);
     }
   }
-  std::erase_if(by_group, [](const Moments& moments) { return moments.size() < 2; });
+  std::erase_if(by_group, [](const Joinings& moments) { return moments.size() < 2; });
   if (by_group.empty()) return;
   std::stable_sort(by_group.begin(), by_group.end(),
-                   [](const Moments& a, const Moments& b) { return a.size() > b.size(); });
+                   [](const Joinings& a, const Joinings& b) { return a.size() > b.size(); });
   job.machines[by_group[0].begin()->first].clock_offset = 0;
   // Data and pipeline groups cross each other, so a few passes reach every machine.
   for (int pass = 0; pass < 4; ++pass) {
-    std::erase_if(by_group, [&](const Moments& moments) { return spread_offsets(job, moments); });
+    std::erase_if(by_group, [&](const Joinings& moments) { return spread_offsets(job, moments); });
   }
 
   std::vector<Duration> offsets;

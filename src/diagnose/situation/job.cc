@@ -2,12 +2,19 @@
 
 #include <algorithm>
 
+#include "base/hosts.h"
+
 namespace faultline::analysis {
 
 const Member* Process::farewell() const {
   const auto found =
       std::find_if(members.rbegin(), members.rend(), [](const Member* one) { return one->stage == Stage::kLeft; });
   return found == members.rend() ? nullptr : *found;
+}
+
+const Waiting* Process::failed_wait() const {
+  const auto found = std::ranges::find_if(waiting, &Waiting::gave_up);
+  return found == waiting.end() ? nullptr : &*found;
 }
 
 const Attribute* Process::attribute(std::string_view key) const {
@@ -32,6 +39,15 @@ Place Job::place_of_machine(MachineId id) const {
   return {.kind = PlaceKind::kNode,
           .node = std::string(machine.node.empty() ? machine.host : machine.node),
           .host = std::string(machine.host)};
+}
+
+Place Job::place_of_host(const std::string& name) const {
+  const auto found = std::ranges::find_if(machines, [&](const Machine& machine) {
+    return host_key(machine.host) == host_key(name) || host_key(machine.node) == host_key(name);
+  });
+  Place place = found == machines.end() ? Place{.node = name} : place_of_machine(found - machines.begin());
+  if (place.host.empty()) place.host = name;
+  return place;
 }
 
 Place Job::place_of(ProcessId id) const {
@@ -61,15 +77,36 @@ std::vector<ProcessId> Job::workers_on(MachineId id) const {
   return workers;
 }
 
-Time Job::aligned(ProcessId id, Time time) const {
-  const std::optional<MachineId> machine = processes[id].machine;
-  return time - (machine ? machines[*machine].clock_offset.value_or(0) : 0);
+Stream Job::stream_of(const Quote& quote) const {
+  const auto found = streams.find({quote.node, quote.file});
+  return found == streams.end() ? Stream() : found->second;
 }
 
-bool Job::share_a_clock(ProcessId a, ProcessId b) const {
-  const std::optional<MachineId> one = processes[a].machine;
-  const std::optional<MachineId> other = processes[b].machine;
-  return one == other || (one && other && machines[*one].clock_offset && machines[*other].clock_offset);
+std::optional<std::int64_t> Job::lines_after(const Quote& quote) const {
+  const Quote* last = stream_of(quote).last_line;
+  return last == nullptr ? std::nullopt : std::optional(last->line - quote.line);
+}
+
+ClockId Job::clock_of(ProcessId id) const {
+  constexpr ClockId kAligned = 0;
+  constexpr ClockId kOfNoKnownMachine = 1;
+  const std::optional<MachineId> machine = processes[id].machine;
+  if (machines.size() <= 1 || (machine && machines[*machine].clock_offset)) return kAligned;
+  return machine ? kOfNoKnownMachine + 1 + *machine : kOfNoKnownMachine;
+}
+
+When Job::when(ProcessId id, std::optional<Time> time) const {
+  if (!time) return std::nullopt;
+  const std::optional<MachineId> machine = processes[id].machine;
+  return Moment(clock_of(id), *time - (machine ? machines[*machine].clock_offset.value_or(0) : 0));
+}
+
+std::optional<bool> Job::precedes(const Line& a, const Line& b) const {
+  const Quote& one = *a.quote;
+  const Quote& other = *b.quote;
+  if (one.file == other.file && one.node == other.node && one.line > 0 && other.line > 0) return one.line < other.line;
+  const std::optional<Duration> apart = lapse(when(a), when(b));
+  return apart ? std::optional(*apart > 0) : std::nullopt;
 }
 
 }  // namespace faultline::analysis

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "diagnose/blame/wait_graph.h"
+#include "diagnose/situation/moment.h"
 #include "knowledge/files/rule.h"
 #include "model/digest.h"
 
@@ -44,6 +45,12 @@ struct Waiting {
   std::optional<Duration> timeout;
   std::vector<ProcessId> peers;
   std::vector<const Quote*> quotes;
+
+  [[nodiscard]] bool gave_up() const { return end != WaitEnd::kStillWaiting; }
+  // A timeout is reported long after the wait began.
+  [[nodiscard]] std::optional<Time> began() const {
+    return since || end != WaitEnd::kTimedOut || !reported || !timeout ? since : *reported - *timeout;
+  }
 };
 
 // How far an event goes towards convicting its process.
@@ -63,6 +70,9 @@ struct Fault {
 
   [[nodiscard]] bool is_definite() const { return weight >= Weight::kCrash; }
 };
+
+// A process's last state.
+enum class Ending { kUnknown, kWorks, kFinished, kStopped, kWaits, kGaveUp, kDied };
 
 struct Process {
   // Who it is.
@@ -89,15 +99,20 @@ struct Process {
   std::vector<const Life*> lives;
   std::vector<const Attribute*> attributes;
 
-  // How it fared.
+  // How it ended. Errors that it survived, or that followed from its wait or from being stopped, are not among these.
+  Ending ending = Ending::kUnknown;
   std::optional<Fault> fault;
-  std::vector<Waiting> waiting;  // several if several streams were held up
+  const Event* unknown_error = nullptr;
   const Event* symptom = nullptr;
-  const Life* exit = nullptr;  // a failing one that it was not told to make
+  std::vector<Waiting> waiting;  // several if several streams were held up
+  const Life* exit = nullptr;    // a failing one that it was not told to make
   const Life* stop = nullptr;
   bool had_to_be_killed = false;
   bool exit_is_explained = false;  // by lines that could be its own or a sibling's
+  bool is_cut_short = false;       // its log was read only in part
 
+  // The first wait that it gave up, if any.
+  [[nodiscard]] const Waiting* failed_wait() const;
   // Lines with no prefix: of a launcher, or of any number of ranks.
   [[nodiscard]] bool is_nameless() const {
     return has_log && !rank && !pid && !local_rank && !task && memberships.empty();
@@ -119,7 +134,6 @@ struct Machine {
   std::vector<ProcessId> processes;
   std::optional<Duration> clock_offset;  // how far it is ahead of the others, where the logs show that
   const Life* launcher_stopped = nullptr;
-  std::optional<Time> worked_until;  // its last step or its finish
 };
 
 struct Group {
@@ -128,6 +142,20 @@ struct Group {
   std::map<int, ProcessId> by_rank;  // has gaps where a member could not be identified
   std::string_view root_host;
   const std::vector<int>* global_ranks = nullptr;
+};
+
+// A fact with its writer, whose clock its time is on.
+struct Line {
+  ProcessId writer = 0;
+  const Quote* quote = nullptr;
+};
+
+// What one file shows of how far the job got.
+struct Stream {
+  const Quote* last_step = nullptr;
+  bool counted_to_the_end = true;    // by that step
+  int redrawn = 0;                   // a bar is drawn once more, within this many lines, after a message
+  const Quote* last_line = nullptr;  // known for the console logs of a last attempt
 };
 
 struct Job {
@@ -140,20 +168,34 @@ struct Job {
   bool anyone_timed_out = false;
   // A fault that ended the whole job from outside, such as a time limit.
   std::optional<Fault> ended_from_outside;
+  Line stop_line;                                                           // of that fault
+  std::map<std::pair<std::string_view, std::string_view>, Stream> streams;  // by node and file
   const Progress* latest_step = nullptr;
-  const Quote* finish = nullptr;
-  std::optional<Time> worked_until;  // on the common clock
-  std::optional<Time> recovered_at;  // likewise: a retry or resume succeeded, which takes every rank
+  Line finish;                    // one that nothing of substance follows
+  bool finish_is_stated = false;  // else a count of steps reached its total
+  Moments began;                  // when processes introduced themselves
+  Moments worked;                 // steps and the finish
+  Moments recovered;              // a retry or resume succeeded, which takes every rank
+  Duration longest_work = 0;      // from `began` to the last sign of work, on any one clock
 
   [[nodiscard]] const Group& world() const { return groups[kWorld]; }
   [[nodiscard]] Place place_of(ProcessId id) const;
   [[nodiscard]] Place place_of_machine(MachineId id) const;
+  // Of the job's machine of that name, if it has one.
+  [[nodiscard]] Place place_of_host(const std::string& name) const;
   [[nodiscard]] std::vector<Place> places_of(const std::vector<ProcessId>& ids) const;
   [[nodiscard]] std::vector<ProcessId> workers_on(MachineId id) const;
 
-  // `time`, as written by that process, on the common clock; unchanged if its clock's offset is unknown.
-  [[nodiscard]] Time aligned(ProcessId id, Time time) const;
-  [[nodiscard]] bool share_a_clock(ProcessId a, ProcessId b) const;
+  [[nodiscard]] Stream stream_of(const Quote& quote) const;
+  // How many lines follow it in its file, if that is known.
+  [[nodiscard]] std::optional<std::int64_t> lines_after(const Quote& quote) const;
+
+  [[nodiscard]] ClockId clock_of(ProcessId id) const;
+  // A time as that process wrote it.
+  [[nodiscard]] When when(ProcessId id, std::optional<Time> time) const;
+  [[nodiscard]] When when(const Line& line) const { return when(line.writer, line.quote->time); }
+  // By their order if they are in one file, else by their times; nothing if neither tells.
+  [[nodiscard]] std::optional<bool> precedes(const Line& a, const Line& b) const;
 };
 
 }  // namespace faultline::analysis

@@ -26,7 +26,6 @@ class Builder {
     read_roll_calls();
     for (ProcessId id = 0; id < job_.processes.size(); ++id) {
       const Process& process = job_.processes[id];
-      if (process.fault && process.fault->is_definite() && !process.is_nameless()) continue;
       for (const Waiting& waiting : process.waiting) {
         // One that never joined is what the others wait for, even though it waits for the root in its turn.
         if (waiting.phase == Phase::kInit && map_.marks[id].roll_call != nullptr) continue;
@@ -67,28 +66,20 @@ class Builder {
 
   // A rank whose timeout came a whole timeout after the others' began to wait only when they had given up.
   void set_late_ones_aside(std::vector<Waiter>& waiters) {
-    const auto clock_of = [&](ProcessId id) -> std::int64_t {
-      const std::optional<MachineId> machine = job_.processes[id].machine;
-      return !machine ? -2 : job_.machines[*machine].clock_offset ? std::int64_t{-1} : *machine;
-    };
     const auto is_timed = [](const Waiter& w) {
       return w.waiting->end == WaitEnd::kTimedOut && w.waiting->reported && w.waiting->timeout;
     };
-    std::map<std::int64_t, Time> first_by_clock;
+    Moments reports;
     for (const Waiter& waiter : waiters) {
-      if (!is_timed(waiter)) continue;
-      const Time time = job_.aligned(waiter.id, *waiter.waiting->reported);
-      Time& first = first_by_clock.try_emplace(clock_of(waiter.id), time).first->second;
-      first = std::min(first, time);
+      if (is_timed(waiter)) reports.note(job_.when(waiter.id, waiter.waiting->reported));
     }
     std::map<ProcessId, Duration> late;
-    for (const Waiter& waiter : waiters) {
-      const auto first = first_by_clock.find(clock_of(waiter.id));
+    for (const auto& [id, waiting] : waiters) {
       // Collectives of unknown groups may be one after the other, while a link's two ends are set up together.
-      const bool is_same_wait = waiter.waiting->group || waiter.waiting->phase == Phase::kLinkSetup;
-      if (!is_timed(waiter) || first == first_by_clock.end() || !is_same_wait) continue;
-      const Duration delay = job_.aligned(waiter.id, *waiter.waiting->reported) - first->second;
-      if (delay > *waiter.waiting->timeout / 20 * 19 && delay > 5 * kSecond) late[waiter.id] = delay;
+      const bool is_same_wait = waiting->group || waiting->phase == Phase::kLinkSetup;
+      if (!is_timed({id, waiting}) || !is_same_wait) continue;
+      const Duration delay = *lapse(reports.first_on(job_.clock_of(id)), job_.when(id, waiting->reported));
+      if (delay > *waiting->timeout / 20 * 19 && delay > 5 * kSecond) late[id] = delay;
     }
     if (late.size() * 2 > waiters.size()) return;
     for (const auto& [id, delay] : late) map_.marks[id].late = delay;
@@ -110,14 +101,13 @@ class Builder {
   void add_claim(const Claim& claim) {
     const Charge charge = claim.fact->charge;
     if (!claim.accuser || claim.fact->phase == Phase::kInit) return;
-    const std::optional<Fault>& fault = job_.processes[*claim.accuser].fault;
-    if ((fault && fault->is_definite()) || map_.marks[*claim.accuser].late) return;
+    if (map_.marks[*claim.accuser].late) return;
     const bool all_gone = std::none_of(claim.subjects.begin(), claim.subjects.end(),
                                        [&](ProcessId id) { return was_alive(job_, id, claim); });
     const bool transfer_failed = charge == Charge::kUnreachable || charge == Charge::kCopyFailed;
     // A job that is ended before any timeout may leave nothing but the heartbeat's word.
     const bool only_sign =
-        charge == Charge::kLost && !job_.anyone_timed_out && job_.finish == nullptr && all_gone_for_good(claim);
+        charge == Charge::kLost && !job_.anyone_timed_out && job_.finish.quote == nullptr && all_gone_for_good(claim);
     if (charge != Charge::kNoConnect && !(transfer_failed && all_gone) && !only_sign) return;
     for (const ProcessId subject : claim.subjects) {
       add_named_wait(*claim.accuser, subject);

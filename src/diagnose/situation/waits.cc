@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "diagnose/situation/states.h"
+#include "diagnose/situation/endings.h"
 #include "model/attribute_keys.h"
 
 namespace faultline::analysis {
@@ -27,9 +27,7 @@ class WaitSettler {
         if (wait->group.empty() && wait->tag.empty() && wait->phase == Phase::kExecution && wait->rank) {
           unnamed_groups_are_world_ &= wait->rank == job.processes[id].rank;
         }
-        if (wait->end == WaitEnd::kStillWaiting && wait->quote.time) {
-          still_waiting_until_ = std::max(still_waiting_until_, std::optional(job.aligned(id, *wait->quote.time)));
-        }
+        if (wait->end == WaitEnd::kStillWaiting) still_waiting_.note(job.when(id, wait->quote.time));
       }
     }
   }
@@ -73,19 +71,18 @@ class WaitSettler {
   static constexpr int kFullDetail = 3;
 
   [[nodiscard]] bool is_current(ProcessId id, const Wait& wait) const {
-    if (was_outlived(job_, id, wait.quote)) return false;
+    if (was_outlived(job_, {id, &wait.quote})) return false;
     if (wait.end == WaitEnd::kTimedOut) return true;
     // Once the work is done, the ranks leave one by one and lose each other.
-    if (job_.finish != nullptr && (wait.end == WaitEnd::kStillWaiting || job_.processes[id].exit == nullptr))
+    if (job_.finish.quote != nullptr && (wait.end == WaitEnd::kStillWaiting || job_.processes[id].exit == nullptr))
       return false;
     const Process& process = job_.processes[id];
     const Member* farewell = process.farewell();
     if (wait.end == WaitEnd::kStillWaiting && farewell != nullptr && farewell->quote.time > wait.quote.time)
       return false;
-    const bool comparable =
-        !process.machine || job_.machines[*process.machine].clock_offset || job_.machines.size() == 1;
-    return wait.end != WaitEnd::kStillWaiting || !wait.quote.time || !comparable ||
-           job_.aligned(id, *wait.quote.time) + kNoLongerWaiting > still_waiting_until_;
+    const When last = still_waiting_.last_on(job_.clock_of(id));
+    return wait.end != WaitEnd::kStillWaiting ||
+           lapse(job_.when(id, wait.quote.time), last).value_or(0) < kNoLongerWaiting;
   }
 
   [[nodiscard]] Report report_of(ProcessId id, const Wait& wait) const {
@@ -167,7 +164,7 @@ class WaitSettler {
   Job& job_;
   PeerFinder& peers_;
   bool unnamed_groups_are_world_ = true;
-  std::optional<Time> still_waiting_until_;
+  Moments still_waiting_;
 };
 
 }  // namespace

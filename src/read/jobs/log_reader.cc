@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "base/time.h"
 #include "base/unicode.h"
-#include "knowledge/files/time_format.h"
 #include "model/attribute_keys.h"
 #include "read/bytes/encoding.h"
 #include "read/jobs/cann_blocks.h"
@@ -283,7 +283,6 @@ class LogReader {
     for (Event& event : events_of(line, source, part, understood, woken_.rules, index_.knowledge(), around)) {
       // People paste the kernel's lines among the job's.
       if (line.header == Header::kKernel && is_job_log()) event.source = Source::kHost;
-      if (event.captures.contains(mark::kFatal)) tracebacks_.note_end(line);
       if (source == Source::kService) note_event(event, candidate);
       Event* first = sink_.add(std::move(event));
       if (first == nullptr || events_with_neighbours_++ >= kMostWithNeighbours) continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/statistics.h"
 #include "live/detector/protocol/gossip.h"
 #include "live/detector/protocol/judge.h"
 

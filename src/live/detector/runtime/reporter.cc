@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <ctime>
 
 #include "base/process/child.h"
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "base/wait.h"
 
 namespace faultline::detector {
 namespace {
@@ -18,17 +18,14 @@ constexpr Duration kTimeToWrite = 2 * kSecond;
 constexpr Duration kTimeForCommand = 30 * kSecond;
 
 Event event_now(const net::Launch& launch, const Alert& alert) {
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME, &now);
-  tm local{};
-  localtime_r(&now.tv_sec, &local);
-  return {.time = now.tv_sec * kSecond + now.tv_nsec / 1000,
+  const Instant now = instant_now();
+  return {.time = now,
           .alert = alert,
           .observer = launch.node,
           .job = launch.job,
           .attempt = launch.attempt,
           .size = launch.size,
-          .utc_offset = local.tm_gmtoff * kSecond};
+          .utc_offset = local_utc_offset(now)};
 }
 
 Result<void> append_to_events(const std::string& folder, const Event& event) {
@@ -55,8 +52,8 @@ void run_command(const Launch& launch) {
     print_warning(launch.err, child.error());
     return;
   }
-  const Time deadline = net::steady_now() + kTimeForCommand;
-  while (!child->poll() && net::steady_now() < deadline) usleep(10000);
+  const Time deadline = steady_now() + kTimeForCommand;
+  while (!child->poll() && steady_now() < deadline) usleep(10000);
   if (!child->poll())
     print_warning(launch.err, {.where = "--on-fault", .what = "the command took too long and is killed"});
 }
@@ -131,7 +128,7 @@ void Reporter::report(const Alert& alert, const Team& team, Position self, bool 
   event.observer_ranks = team.host(self).ranks;
   ++counts_[static_cast<std::size_t>(alert.state)];
   held_.emplace_back(std::move(event), is_leader);
-  deadline_ = std::min(deadline_, net::steady_now() + kHold);
+  deadline_ = std::min(deadline_, steady_now() + kHold);
 }
 
 void Reporter::flush() {

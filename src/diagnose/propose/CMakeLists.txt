@@ -1,0 +1,3 @@
+faultline_layer(diagnose_propose
+  USES base diagnose_blame diagnose_causes diagnose_nodes diagnose_performance diagnose_runs diagnose_situation
+       knowledge knowledge_files model)
