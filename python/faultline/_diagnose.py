@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import tempfile
-import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -58,14 +58,17 @@ class Digest:
         return tuple(Skipped(one.get("file", ""), one["reason"]["en"]) for one in records)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """The file appears whole or not at all."""
-        target = Path(path).resolve()
-        draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+        """The file appears whole or not at all, for its owner alone. Raises OSError, as for a file that is no digest."""
+        word = os.fsdecode(path)
+        stream = re.fullmatch(r"/dev/std(out|err)|/(?:dev|proc/self)/fd/(\d+)", word)
         try:
-            draft.write_bytes(self.data)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+            if stream:  # the program would take it for one of its own
+                with open(int(stream[2] or {"out": 1, "err": 2}[stream[1]]), "wb", closefd=False) as file:
+                    file.write(self.data)
+            else:
+                Program(None).run(["save-digest", "--", word], stdin=self.data)
+        except InputError as error:
+            raise OSError(str(error)) from None
 
 
 if TYPE_CHECKING:

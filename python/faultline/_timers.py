@@ -3,12 +3,30 @@
 from __future__ import annotations
 
 import json
+import os
+import stat
 import sys
 import time
 from pathlib import Path
 from typing import TextIO
 
 WAIT = "wait"
+_START = b'{"rank": '
+
+
+def _open_timers(path: Path) -> TextIO:
+    """Appends to nothing but step timers, and follows no link that another user may have planted."""
+    trusted = (0, os.geteuid(), os.stat("/").st_uid)
+    for step in (*path.absolute().parents, path):
+        is_foreign = (step.is_symlink() or (step == path and step.exists())) and step.lstat().st_uid not in trusted
+        if is_foreign and step.parent.stat().st_mode & stat.S_IWOTH:
+            raise OSError(f"another user left {step} there")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    fd = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+    if not stat.S_ISREG(os.fstat(fd).st_mode) or not _START.startswith(os.read(fd, len(_START))):
+        os.close(fd)
+        raise OSError(f"{path} holds something else, and was left as it is")
+    return open(fd, "a", buffering=1, encoding="utf-8")
 
 
 class StepTimers:
@@ -21,8 +39,7 @@ class StepTimers:
         if folder is None:
             return
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            self._file = (folder / f"steps-rank{rank}.jsonl").open("a", buffering=1, encoding="utf-8")
+            self._file = _open_timers(folder / f"steps-rank{rank}.jsonl")
         except OSError as error:
             self._give_up(error)
 

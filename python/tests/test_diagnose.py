@@ -14,7 +14,7 @@ from pathlib import Path
 from unittest import mock
 
 import faultline
-from faultline import Digest, InputError, Log, ProgramError, _native
+from faultline import Digest, InputError, Log, ProgramError, _native, _timers
 
 ROOT = Path(__file__).resolve().parents[2]
 INCIDENT = ROOT / "examples" / "incident"
@@ -77,6 +77,28 @@ class DiagnoseTest(InFolder):
         sent = faultline.clean(logs_of(INCIDENT / "worker-01")).data
         self.assertEqual(faultline.diagnose(["first.digest", Digest(sent)]), self.report)
         self.assertEqual(os.listdir(), ["first.digest"])
+
+    def test_a_digest_is_private_and_replaces_only_a_digest(self):
+        digest = faultline.clean(Log("train.log", TRACEBACK))
+        for _ in range(2):
+            digest.save("own.digest")
+        self.assertEqual((Path("own.digest").read_bytes(), os.stat("own.digest").st_mode & 0o777), (digest.data, 0o600))
+        Path("train.log").write_text("step 1\n")
+        self.assertRaisesRegex(OSError, "train.log", digest.save, "train.log")
+        with open("train.log", "ab") as log:
+            digest.save(f"/dev/fd/{log.fileno()}")
+        self.assertEqual(Path("train.log").read_bytes(), b"step 1\n" + digest.data)
+
+    def test_step_timers_are_added_to_nothing_else(self):
+        Path("steps-rank0.jsonl").write_text("mine\n")
+        os.symlink("elsewhere", "steps-rank1.jsonl")
+        for rank in (0, 1, 2, 2):
+            timers = _timers.StepTimers(rank, Path())
+            timers.end_step()
+            timers.end_step()
+        self.assertEqual(Path("steps-rank0.jsonl").read_text(), "mine\n")
+        self.assertFalse(os.path.exists("elsewhere"))
+        self.assertEqual(len(Path("steps-rank2.jsonl").read_text().splitlines()), 2)
 
     def test_every_form_of_lines_reads_alike(self):
         text = "\n".join(TRACEBACK)

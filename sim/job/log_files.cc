@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "base/output/output.h"
 #include "base/strings.h"
 
 namespace faultline::sim {

@@ -1,6 +1,5 @@
 #include "ascend_fd/home.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -8,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/output/output.h"
 #include "base/strings.h"
 #include "knowledge/files/rule_file.h"
 #include "read/bytes/text_file.h"
@@ -51,9 +51,8 @@ Result<Descriptor> Home::lock() const {
   if (const Result<void> made = make_folder(folder_); !made) return fail(made.error());
   // Not the folder itself: on NFS only what is open for writing can be locked.
   const std::string location = path(".lock");
-  Descriptor file(::open(location.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
-  if (!file.valid()) return fail_with_errno(folder_, "cannot write in this folder");
-  if (::flock(file.get(), LOCK_EX) != 0 && errno != ENOSYS && errno != EOPNOTSUPP) {
+  Result<Descriptor> file = open_output(location, output::kAnyContent);
+  if (file && ::flock(file->get(), LOCK_EX) != 0 && errno != ENOSYS && errno != EOPNOTSUPP) {
     return fail_with_errno(location, "cannot lock this file");
   }
   return file;
@@ -64,7 +63,7 @@ Result<void> Home::store(std::string_view file, const Json& content) const {
   if (text.size() > kLargestRuleFile) {
     return fail({.where = path(file), .what = fmt::format("it would grow past {} MiB", kLargestRuleFile >> 20U)});
   }
-  return write_file(path(file), text);
+  return write_output(path(file), output::kAnyContent, text);
 }
 
 }  // namespace faultline::ascend_fd

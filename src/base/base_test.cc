@@ -153,12 +153,9 @@ TEST(Json, RefusesDeepNesting) {
   EXPECT_TRUE(contains(deep.error().why, "100 levels"));
 }
 
-TEST(Files, AWriteReplacesTheFileAndLeavesNothingElse) {
+TEST(Files, OneThatIsTooLargeIsRefused) {
   const testing::Scratch scratch;
-  ASSERT_TRUE(write_file(scratch.write("out", "old"), "new"));
-  EXPECT_EQ(scratch.read("out"), "new");
-  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch.root()), {}), 1);
-  EXPECT_EQ(write_file(scratch.path("no/folder"), "x").error().where, scratch.path("no/folder"));
+  EXPECT_EQ(read_file(scratch.write("out", "new"), 3).value(), "new");
   EXPECT_FALSE(read_file(scratch.path("out"), 2));
 }
 

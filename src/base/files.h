@@ -1,4 +1,4 @@
-// Whole-file reading and writing, for small files that the program owns.
+// Descriptors, and the reading of small files. Files are written through base/output.
 #pragma once
 
 #include <cstddef>
@@ -33,12 +33,5 @@ class Descriptor {
 
 // Writes all of `bytes`; on failure errno says why.
 [[nodiscard]] bool write_all(int fd, std::string_view bytes);
-
-// The file appears whole or not at all: it is written beside `path`, synced and renamed. A device or pipe, such as
-// /dev/stdout, is written directly. A symbolic link is followed, and an existing file keeps its permissions.
-[[nodiscard]] Result<void> write_file(const std::string& path, std::string_view bytes);
-
-// Makes the folder and its parents, if they are not there.
-[[nodiscard]] Result<void> make_folder(const std::string& path);
 
 }  // namespace faultline

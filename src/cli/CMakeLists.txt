@@ -1,5 +1,5 @@
 faultline_layer(cli
-  USES ascend_fd base base_process diagnose diagnose_analysis fabric knowledge knowledge_files live_collect
+  USES ascend_fd base base_output base_process diagnose diagnose_analysis fabric knowledge knowledge_files live_collect
        live_detector live_detector_runtime live_net live_probe live_probe_agent live_record model read read_ascend_fd
        read_bytes read_digest read_jobs read_lines report report_html
   LIBS CLI11::CLI11

@@ -74,18 +74,24 @@ Result<void> parse_node(const Arguments& arguments, Remarks& remarks) {
     for (const Skipped& one : digest->coverage.skipped)
       remarks.warnings.push_back(
           say("{}: not read: {}", "{}：未读取：{}", one.file, one.reason).in(language_in(arguments)));
-    return make_folder(folder).and_then(
-        [&] { return write_file(fmt::format("{}/{}", folder, kParsedDigest), to_digest_text(*digest)); });
+    return make_folder(folder).and_then([&] {
+      return write_output(fmt::format("{}/{}", folder, kParsedDigest), output::kDigest, to_digest_text(*digest));
+    });
   });
 }
 
+PlannedOutput result_file(const Arguments& arguments, std::string_view name = "diag_report.json") {
+  return {fmt::format("{}/fault_diag_result/{}", *arguments.value(kOutputPath), name), output::kAscendFdResult};
+}
+
 Result<void> deliver_diagnosis(const Diagnosis& diagnosis, const Arguments& arguments) {
-  const std::string folder = *arguments.value(kOutputPath) + "/fault_diag_result";
-  if (Result<void> made = make_folder(folder); !made) return made;
-  for (const auto& [name, content] : diagnosis.files) {
-    if (Result<void> written = write_file(fmt::format("{}/{}", folder, name), content.dump(4) + '\n'); !written)
-      return written;
-  }
+  // Only now are all the names known.
+  std::vector<PlannedOutput> files;
+  for (const auto& [name, content] : diagnosis.files) files.push_back(result_file(arguments, name));
+  Result<void> done = make_folder(result_file(arguments, "").path).and_then([&] { return check_outputs(files); });
+  for (std::size_t i = 0; done && i < files.size(); ++i)
+    done = write_output(files[i].path, files[i].kind, diagnosis.files[i].second.dump(4) + '\n');
+  if (!done) return done;
   return print(to_text(diagnosis.report, {.language = language_in(arguments), .colour = wants_colour(STDOUT_FILENO)}));
 }
 
@@ -95,6 +101,7 @@ Result<void> diag_job(const Arguments& arguments, Remarks& remarks) {
   const bool is_super_pod = arguments.value("--scene") == "super_pod";
   if (is_super_pod && !has_super_pod_layout(parent))
     return fail({.where = parent, .what = "it has none of the folders host, bmc and lcne, which super_pod needs"});
+  if (Result<void> free = check_outputs({result_file(arguments)}, {}, /*may_fail=*/true); !free) return free;
   Result<SiteRules> rules = load_site_rules(arguments, remarks);
   if (!rules) return fail(rules.error());
   return as_job("diag", [&](const std::string& task_id) -> Result<void> {
@@ -115,6 +122,7 @@ Result<void> diag_job(const Arguments& arguments, Remarks& remarks) {
 }
 
 Result<void> diag_node(const Arguments& arguments, Remarks& remarks) {
+  if (Result<void> free = check_outputs({result_file(arguments)}, {}, /*may_fail=*/true); !free) return free;
   const Result<NodeLogs> logs = node_logs_in(arguments, "worker-local");
   if (!logs) return fail(logs.error());
   const Result<SiteRules> rules = load_site_rules(arguments, remarks);

@@ -1,6 +1,6 @@
 #include <cstdio>
 
-#include "base/files.h"
+#include "base/output/privacy.h"
 #include "base/unicode.h"
 #include "cli/input_options.h"
 #include "cli/knowledge_option.h"
@@ -53,12 +53,14 @@ Result<int> clean(const Arguments& arguments) {
   if (!knowledge) return fail(knowledge.error());
   const std::string file = *arguments.value("--output");
   if (file.ends_with('/') || (file != "-" && is_folder(file))) return clean_into_folder(file, arguments, *knowledge);
+  if (const Result<void> free = check_output_options(arguments, {{"--output", output::kDigest}}); !free)
+    return fail(free.error());
   const Result<Digest> digest =
       read_named_inputs(arguments, *knowledge, {.node = arguments.value("--node"), .folder_is_node = true});
   if (!digest) return fail(digest.error());
 
   const std::string text = to_digest_text(*digest);
-  if (const Result<void> written = file == "-" ? print(text) : write_file(file, text); !written)
+  if (const Result<void> written = file == "-" ? print(text) : write_output(file, output::kDigest, text); !written)
     return fail(written.error());
   list_unread(digest->coverage.skipped, arguments);
   return kExitOk;
@@ -84,6 +86,23 @@ Command clean_command() {
                               {.name = "--node", .value = "NAME", .help = "The node's name; by default the folder's"},
                               language_option()}),
       .run = clean};
+}
+
+// What the Python package's Digest.save() runs.
+Command save_digest_command() {
+  return {.name = "save-digest",
+          .summary = "Write the digest on standard input to a file",
+          .options = {{.name = "FILE", .required = true}},
+          .run =
+              [](const Arguments& arguments) {
+                note_private_input();
+                return read_file("/dev/stdin", SIZE_MAX)
+                    .and_then([&](const std::string& text) {
+                      return write_output(*arguments.value("FILE"), output::kDigest, text);
+                    })
+                    .map([] { return kExitOk; });
+              },
+          .hidden = true};
 }
 
 }  // namespace faultline

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/hosts.h"
+#include "base/output/privacy.h"
 #include "cli/input_options.h"
 #include "cli/knowledge_option.h"
 #include "cli/output.h"
@@ -36,9 +37,11 @@ Result<Digest> gather_from_nodes(const Arguments& arguments, const Knowledge& kn
   ProgressBar bar(Text{"Collecting", "正在收集"}.in(language_of(arguments)));
   const auto all = std::ssize(options.nodes);
   options.on_progress = [&](std::size_t done) { bar.show(static_cast<std::int64_t>(done), all); };
+  note_private_input();
   Result<Digest> digest = collect::gather(scoped->request, knowledge, options);
   if (const std::optional<std::string> file = arguments.value("--save"); file && digest) {
-    if (const Result<void> written = write_file(*file, to_digest_text(*digest)); !written) return fail(written.error());
+    if (const Result<void> written = write_output(*file, output::kDigest, to_digest_text(*digest)); !written)
+      return fail(written.error());
   }
   return digest;
 }

@@ -10,10 +10,13 @@
 #include "cli/output.h"
 #include "cli/progress_bar.h"
 #include "cli/scope_options.h"
+#include "live/collect/bundle.h"
 #include "live/collect/collector.h"
 #include "live/collect/gather.h"
+#include "live/collect/redactor.h"
 #include "live/collect/sharing.h"
 #include "live/net/launch.h"
+#include "read/bytes/paths.h"
 #include "read/digest/digest_file.h"
 
 namespace faultline {
@@ -87,6 +90,15 @@ Result<int> run_collect(const Arguments& arguments) {
   if (!knowledge) return fail(knowledge.error());
   const std::string folder = *arguments.value("--output");
   if (const Result<void> made = make_folder(folder); !made) return fail(made.error());
+  const std::string name = options->redaction_secret
+                               ? collect::Redactor(*options->redaction_secret, *knowledge).host_pseudonym(options->node)
+                               : options->node;
+  const std::string stem = fmt::format("{}{}{}", folder, folder.ends_with('/') ? "" : "/", name);
+  std::vector<PlannedOutput> outputs = {{stem + ".digest", output::kDigest}};
+  if (options->bundle_folder) outputs.push_back({stem + ".tar.gz", collect::kBundle});
+  std::vector<std::string> files = arguments.values("PATH");
+  std::erase_if(files, is_folder);  // in those, its own digest is passed over
+  if (const Result<void> free = check_outputs(outputs, files); !free) return fail(free.error());
   scoped->request.taken.insert(collect::absolute_path(folder) + "/" + options->node + ".digest");
 
   const Language language = language_of(arguments);
@@ -96,8 +108,8 @@ Result<int> run_collect(const Arguments& arguments) {
     return collect::collect_node(scoped->request, *knowledge, *options);
   }();
   if (!collected) return fail(collected.error());
-  const std::string stem = fmt::format("{}{}{}", folder, folder.ends_with('/') ? "" : "/", collected->node);
-  if (const Result<void> written = write_file(stem + ".digest", to_digest_text(collected->digest)); !written) {
+  if (const Result<void> written = write_output(stem + ".digest", output::kDigest, to_digest_text(collected->digest));
+      !written) {
     return fail(written.error());
   }
   for (const Skipped& skipped : collected->digest.coverage.skipped) {

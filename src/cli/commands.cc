@@ -16,6 +16,7 @@ Command probe_command();
 Command ascend_fd_command();
 Command watch_parent_command();
 Command describe_command();
+Command save_digest_command();
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
@@ -32,6 +33,7 @@ std::vector<Command> all_commands() {
   commands.push_back(answer_command());
   commands.push_back(watch_parent_command());
   commands.push_back(describe_command());
+  commands.push_back(save_digest_command());
   return commands;
 }
 

@@ -23,6 +23,9 @@ Result<int> print_exclude_list(const Report& report, const Arguments& arguments)
 }
 
 Result<int> run_diagnose(const Arguments& arguments) {
+  const Result<void> free =
+      check_output_options(arguments, {{"--output", output::kReport}, {"--save", output::kDigest}});
+  if (!free) return fail(free.error());
   AnalysisOptions options;
   if (arguments.has("--attempt")) {
     const Result<std::int64_t> attempt = arguments.integer("--attempt", 0, 0, 1'000'000);

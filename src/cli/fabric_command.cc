@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "base/files.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "cli/output.h"
@@ -54,9 +53,9 @@ Result<int> run_ibdiagnet_mode(const Arguments& arguments) {
     if (!is_expected) warn(skipped.file + ": " + skipped.reason.en);
   }
   for (const std::string& caveat : validation->caveats) warn(caveat);
-  const Result<void> done = print(validation->console).and_then([&] {
-    return fabric::write_validation(*validation, arguments.value("--output").value_or(kIbdiagnetFolder));
-  });
+  const std::string folder = arguments.value("--output").value_or(kIbdiagnetFolder);
+  const Result<void> done =
+      print(validation->console).and_then([&] { return fabric::write_validation(*validation, folder); });
   if (!done) return fail(done.error());
   return arguments.has("--exit-code") && !validation->rails_file.empty() ? kExitFault : kExitOk;
 }
@@ -67,6 +66,9 @@ Result<int> run_own_mode(const Arguments& arguments) {
                  .what = "it needs --rail_validation",
                  .hint = "to choose hosts in the report, use --hosts REGEX"});
   }
+  const Result<void> free =
+      check_output_options(arguments, {{"--output", output::kReport}, {"--work-order", output::kWorkOrder}});
+  if (!free) return fail(free.error());
   const std::optional<std::string> pattern = arguments.value("--hosts");
   const Result<fabric::HostFilter> filter =
       pattern ? fabric::filter_matching(*pattern, "--hosts") : fabric::HostFilter{};
@@ -80,7 +82,8 @@ Result<int> run_own_mode(const Arguments& arguments) {
 
   const fabric::Assessment found = fabric::assess(*survey, *filter);
   if (const std::optional<std::string> file = arguments.value("--work-order")) {
-    const Result<void> written = write_file(*file, fabric::work_order_csv(survey->topology, found.order));
+    const Result<void> written =
+        write_output(*file, output::kWorkOrder, fabric::work_order_csv(survey->topology, found.order));
     if (!written) return fail(written.error());
   }
   const Report report = fabric::make_report(*survey, found, language_of(arguments));

@@ -1,5 +1,7 @@
 #include "cli/launch_options.h"
 
+#include "base/strings.h"
+#include "cli/output.h"
 #include "live/net/rendezvous.h"
 
 namespace faultline {
@@ -36,6 +38,11 @@ Result<net::Launch> launch_of(const Arguments& arguments, std::string_view purpo
 Result<Duration> patience_of(const Arguments& arguments) {
   return arguments.number("--meet-timeout", double{net::kDefaultPatience} / kSecond, 0.1, 86400)
       .map([](double seconds) { return static_cast<Duration>(seconds * kSecond); });
+}
+
+Result<void> check_launch_outputs(const Arguments& arguments, std::vector<PlannedOutput> outputs) {
+  if (contains(arguments.value("--seed").value_or(""), "/")) outputs.push_back({"--seed", output::kSeed});
+  return check_output_options(arguments, std::move(outputs), /*may_fail=*/true);
 }
 
 }  // namespace faultline

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/output/output.h"
 #include "cli/command.h"
 #include "live/net/launch.h"
 
@@ -15,5 +16,8 @@ namespace faultline {
 // From those options and the environment.
 [[nodiscard]] Result<net::Launch> launch_of(const Arguments& arguments, std::string_view purpose);
 [[nodiscard]] Result<Duration> patience_of(const Arguments& arguments);
+
+// As check_output_options(), with the seed's file. A file that merely cannot be written does not stop a job.
+[[nodiscard]] Result<void> check_launch_outputs(const Arguments& arguments, std::vector<PlannedOutput> outputs);
 
 }  // namespace faultline

@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "base/files.h"
+#include "base/output/privacy.h"
 #include "base/strings.h"
 #include "report/html/html_report.h"
 #include "report/json_report.h"
@@ -69,10 +69,23 @@ Result<void> print(std::string_view text) {
   return fail_with_errno("standard output", "cannot write it");
 }
 
+Result<void> check_output_options(const Arguments& arguments, std::vector<PlannedOutput> outputs, bool may_fail) {
+  std::erase_if(outputs, [&](const PlannedOutput& one) {
+    return !arguments.has(one.path) || (one.path == "--output" && arguments.value(one.path) == "-");
+  });
+  for (PlannedOutput& one : outputs) one.path = *arguments.value(one.path);
+  std::vector<std::string> inputs;
+  for (const char* option : {"PATH", "FILE", "--load_from_file", "--topology", "--rules", "--secret-file"}) {
+    for (std::string& path : arguments.values(option)) inputs.push_back(std::move(path));
+  }
+  for (const std::string& path : arguments.values("--rules")) note_input(path);
+  return check_outputs(outputs, inputs, may_fail);
+}
+
 Result<int> deliver(const Report& report, const Arguments& arguments, std::optional<bool> fault_found) {
   const std::string file = arguments.value("--output").value_or("-");
   const std::string page = render(report, arguments, file == "-" && wants_colour(STDOUT_FILENO));
-  if (const Result<void> written = file == "-" ? print(page) : write_file(file, page); !written) {
+  if (const Result<void> written = file == "-" ? print(page) : write_output(file, output::kReport, page); !written) {
     return fail(written.error());
   }
   return exit_status(report, arguments, fault_found);

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/output/output.h"
 #include "cli/command.h"
 #include "model/report.h"
 
@@ -22,6 +23,11 @@ namespace faultline {
 
 // To standard output. A full disk is an error; a reader that left, as `head` does, is not.
 [[nodiscard]] Result<void> print(std::string_view text);
+
+// The first thing that a command does: refuses output files that would cost the user one, as check_outputs() does.
+// `outputs` has options' names in place of paths.
+[[nodiscard]] Result<void> check_output_options(const Arguments& arguments, std::vector<PlannedOutput> outputs,
+                                                bool may_fail = false);
 
 // Writes the report as the options ask, and gives the exit status. With `fault_found` unset, a failed or degraded
 // outcome, or any culprit, counts as a fault.

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/files.h"
+#include "base/output/privacy.h"
 #include "base/unicode.h"
 #include "cli/launch_options.h"
 #include "cli/output.h"
@@ -89,7 +90,13 @@ Result<Settings> settings_of(const Arguments& arguments) {
 Result<void> read_inputs(const Arguments& arguments, Settings& settings) {
   if (const std::optional<std::string> path = arguments.value("--history")) {
     if (const Result<probe::History> history = probe::load_history(*path); !history) return fail(history.error());
+    note_input(*path);
   }
+  std::vector<PlannedOutput> outputs = {{"--output", output::kReport},
+                                        {"--save", output::kSavedSweep},
+                                        {"--history", output::kProbeHistory},
+                                        {"--prometheus", output::kProbeMetrics}};
+  if (Result<void> free = check_launch_outputs(arguments, std::move(outputs)); !free) return free;
   if (!arguments.has("--topology")) return {};
   const Result<fabric::Survey> loaded = fabric::load_survey(arguments.values("--topology"));
   if (!loaded) return fail(loaded.error());
@@ -114,7 +121,7 @@ class Leader {
     const Report report = settings_.watch_seconds ? watch() : sweep_once();
     // A file that cannot be written costs neither the report nor the other files.
     if (const std::optional<std::string> path = arguments_.value("--save")) {
-      note(write_file(*path, to_json(report, language_of(arguments_)).dump() + '\n'));
+      note(write_output(*path, output::kSavedSweep, to_json(report, language_of(arguments_)).dump() + '\n'));
     }
     note(deliver(report, arguments_).map([](int) {}));
     std::set<std::string> blamed;
@@ -187,7 +194,8 @@ class Leader {
       tell(fmt::format("{} UTC {}\n", format_time(wall_time()), printable(news.in(language_of(arguments_)))));
     }
     if (const std::optional<std::string> path = arguments_.value("--prometheus")) {
-      const Result<void> written = write_file(*path, alarms.prometheus(survey, sweep, attendance));
+      const Result<void> written =
+          write_output(*path, output::kProbeMetrics, alarms.prometheus(survey, sweep, attendance));
       if (!written && outcome_) tell(describe(written.error()));
       note(written);
     }

@@ -1,10 +1,8 @@
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <cstdio>
 
-#include "base/files.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "cli/knowledge_option.h"
@@ -15,6 +13,7 @@
 #include "knowledge/import.h"
 #include "knowledge/rule_writer.h"
 #include "read/bytes/text_file.h"
+#include "read/digest/checksum.h"
 
 namespace faultline {
 namespace {
@@ -72,20 +71,15 @@ Result<int> check(const Arguments& arguments) {
   });
 }
 
-bool is_same_file(const std::string& left, const std::string& right) {
-  struct stat a{};
-  struct stat b{};
-  return ::stat(left.c_str(), &a) == 0 && ::stat(right.c_str(), &b) == 0 && a.st_dev == b.st_dev &&
-         a.st_ino == b.st_ino;
+constexpr std::string_view kSeal = "\n# `faultline rules import` may replace this file, until you edit it. Checksum: ";
+
+std::string sealed(std::string_view rules) {
+  return fmt::format("{}{}{:08x}\n", rules, kSeal, add_to_checksum(0, rules));
 }
 
 Result<int> import_file(const Arguments& arguments) {
   const std::string path = *arguments.value("FILE");
   const std::string output = *arguments.value("--output");
-  if (is_same_file(path, output)) {
-    return fail(
-        {.where = output, .what = "this is the file to convert", .hint = "write to another, such as site.toml"});
-  }
   const Result<Knowledge> built_in = Knowledge::load();
   if (!built_in) return fail(built_in.error());
   const Result<Imported> imported =
@@ -105,7 +99,15 @@ Result<int> import_file(const Arguments& arguments) {
     std::fputs(page.c_str(), stderr);
     return fail({.where = path, .what = "nothing in it could be converted"});
   }
-  if (const Result<void> written = write_file(output, to_toml(set)); !written) return fail(written.error());
+  const std::string rules = to_toml(set);
+  // Without its last line it can be told from a hand's work only if it is what this import gives.
+  const OutputKind imported_rules{.name = "rule file", .vouch = [&](std::string_view old) {
+                                    return old == rules || old == sealed(old.substr(0, old.rfind(kSeal)));
+                                  }};
+  const Result<void> written = check_output_options(arguments, {{"--output", imported_rules}}).and_then([&] {
+    return write_output(output, imported_rules, sealed(rules));
+  });
+  if (!written) return fail(written.error());
   return printed(page + fmt::format("Wrote {0}. Rules: {1}. Mutes: {2}. Logs: {3}. Not converted: {4}.\nUse it with "
                                     "--rules {0}, or put it in ~/.config/faultline/rules.\n",
                                     printable(output), set.rules.size(), set.mutes.size(), set.logs.size(),

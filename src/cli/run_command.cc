@@ -33,6 +33,8 @@ Result<detector::RunOptions> options_of(const Arguments& arguments) {
   const Result<double> hang_timeout =
       arguments.number("--hang-timeout", double{detector::kDefaultHangTimeout} / kSecond, 0.5, 86400);
   if (!hang_timeout) return fail(hang_timeout.error());
+  const Result<void> free = check_launch_outputs(arguments, {{"--metrics", output::kDetectorMetrics}});
+  if (!free) return fail(free.error());
   detector::RunOptions options{.patience = *patience,
                                .hang_timeout = static_cast<Duration>(*hang_timeout * kSecond),
                                .out = arguments.value("--out").value_or(""),

@@ -3,12 +3,11 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <map>
 #include <memory>
 #include <tuple>
 
-#include "base/files.h"
+#include "base/output/output.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 
@@ -21,7 +20,6 @@ constexpr std::string_view kAdvice =
     "-I- Rail Optimized Topology validation is usually applicable to the compute nodes.\n"
     "-I- If detected mis-cabled nodes are not compute ones, please apply Rail Optimized Topology check for specific "
     "set of nodes by invoking: --rail_validation_opt regex='reg expression'\n";
-constexpr std::size_t kMostOwnLogBytes = std::size_t{256} << 20;
 
 // ibdiagnet sorts by bus, function and device, and drops the domain.
 using Bucket = std::tuple<int, int, int>;
@@ -73,6 +71,12 @@ void warn_of_switch(const Topology& topology, const Node& leaf, Buckets& buckets
                                   links.size());
     for (const HostLink& link : links) out.rails_file += fmt::format("{:28}{}\n", "", link_name(topology, link));
   }
+}
+
+std::vector<std::string_view> switches_warned_of(std::string_view text) {
+  std::vector<std::string_view> guids;
+  while (!(text = after(text, " GUID=")).empty()) guids.push_back(before(text, "\n"));
+  return guids;
 }
 
 // Removes one option's value. It ends at its closing quote, or else at a comma that no bracket encloses.
@@ -187,17 +191,23 @@ Result<RailValidation> validate_rails(const Survey& survey, const HostFilter& fi
 }
 
 Result<void> write_validation(const RailValidation& validation, const std::string& folder) {
-  if (Result<void> made = make_folder(folder); !made) return made;
   const std::string log_path = folder + "/ibdiagnet2.log";
-  const std::string opening = fmt::format("{}{}\n", kRule, kStage);
-  const Result<std::string> old_log = read_file(log_path, kMostOwnLogBytes);
-  if (old_log && !old_log->starts_with(opening) && std::rename(log_path.c_str(), (log_path + ".orig").c_str()) != 0) {
-    return fail_with_errno(log_path, "cannot keep the log that is there");
-  }
+  const std::string rails_path = folder + "/ibdiagnet2.rails";
   std::string log = std::string(kRule) + validation.console;
   for (const std::string& caveat : validation.caveats) log += fmt::format("-I- {}\n", caveat);
-  if (Result<void> written = write_file(folder + "/ibdiagnet2.rails", validation.rails_file); !written) return written;
-  return write_file(log_path, log);
+
+  // A real ibdiagnet's log has other stages too. Its rails file can look just like ours, but goes with no log of ours.
+  const std::string only_this_stage = fmt::format(R"({}{}\n(?:(?:-[IW]- .*)?\n)+)", kRule, kStage);
+  std::string own_log;
+  const OutputKind log_kind{"log", only_this_stage, [&](std::string_view old) { return !(own_log = old).empty(); }};
+  const OutputKind rails_kind{
+      "rails file", R"((?:(?:Node rail connectivity mismatch|    ).*\n)+)",
+      [&](std::string_view old) { return switches_warned_of(old) == switches_warned_of(own_log); }};
+  return make_folder(folder)
+      .and_then([&] { return set_aside(log_path, log_kind); })
+      .and_then([&] { return set_aside(rails_path, rails_kind); })
+      .and_then([&] { return write_output(rails_path, rails_kind, validation.rails_file); })
+      .and_then([&] { return write_output(log_path, log_kind, log); });
 }
 
 }  // namespace faultline::fabric

@@ -26,7 +26,7 @@ struct RailValidation {
 // `filter` sees whole node descriptions. Fails if no adapter has an address, or if cables were lost to a cut.
 [[nodiscard]] Result<RailValidation> validate_rails(const Survey& survey, const HostFilter& filter);
 
-// Writes ibdiagnet2.rails and ibdiagnet2.log. The log of a real ibdiagnet run is kept as ibdiagnet2.log.orig.
+// Writes ibdiagnet2.rails and ibdiagnet2.log. A real ibdiagnet's files, and links, are set aside as NAME.orig.
 [[nodiscard]] Result<void> write_validation(const RailValidation& validation, const std::string& folder);
 
 }  // namespace faultline::fabric

@@ -171,7 +171,7 @@ class CleanMany(InScratch):
         with (self.root / "logs/cn01/train.log").open("a") as log:
             log.write("one more line\n")
         (self.root / "out/cn02.digest").unlink()
-        (self.root / "out/cn02.digest.0badf00d.partial").write_text("{")
+        (self.root / "out/cn02.digest.0badf00d.partial").write_text('{"schema":"faultline.digest/1",')
         os.truncate(self.root / "out/cn03.digest", 500)
         self.assertEqual(self.clean(), {"cn01", "cn02", "cn03"})
         self.assertEqual(len(list((self.root / "out").iterdir())), 4)

@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include <cstdio>
+#include <fstream>
 
-#include "base/files.h"
 #include "base/strings.h"
 #include "knowledge/files/rule_file.h"
 #include "knowledge/files/rule_pack.h"
@@ -32,10 +32,8 @@ int run(const std::string& output, const std::vector<std::string>& paths) {
   std::vector<Error> mistakes;
   for (const std::string& path : paths) read_rule_file(path, set, mistakes);
   for (Rule& rule : set.rules) rule.built_in = true;
-  if (mistakes.empty()) {
-    const Result<void> written = write_file(output, as_source(pack(set.rules)));
-    if (!written) mistakes.push_back(written.error());
-  }
+  if (mistakes.empty() && !(std::ofstream(output) << as_source(pack(set.rules)) << std::flush))
+    mistakes.push_back(fail_with_errno(output, "cannot write it").value());
   for (const Error& mistake : mistakes) std::fputs(describe(mistake).c_str(), stderr);
   return mistakes.empty() ? 0 : 1;
 }

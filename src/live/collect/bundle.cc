@@ -6,15 +6,34 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdio>
-#include <cstdlib>
+#include <cerrno>
 #include <memory>
 
-#include "base/files.h"
+#include "base/output/output.h"
 #include "base/unicode.h"
 
 namespace faultline::collect {
 namespace {
+
+constexpr std::string_view kListStart = "# Collected by faultline: ";
+
+// One that the user unpacked, changed and packed again names owners, or has folders.
+bool is_own_bundle(std::string_view bytes) {
+  const std::unique_ptr<archive, int (*)(archive*)> tar(archive_read_new(), archive_read_free);
+  archive_read_support_filter_gzip(tar.get());
+  archive_read_support_format_tar(tar.get());
+  if (archive_read_open_memory(tar.get(), bytes.data(), bytes.size()) != ARCHIVE_OK) return false;
+  std::string start;
+  archive_entry* entry = nullptr;
+  int status = ARCHIVE_OK;
+  while ((status = archive_read_next_header(tar.get(), &entry)) == ARCHIVE_OK || status == ARCHIVE_WARN) {
+    const char* owner = archive_entry_uname(entry);
+    if (archive_entry_filetype(entry) != AE_IFREG || (owner != nullptr && *owner != 0)) return false;
+    start.assign(kListStart.size(), ' ');
+    archive_read_data(tar.get(), start.data(), start.size());
+  }
+  return status == ARCHIVE_EOF && start == kListStart;
+}
 
 class TarWriter {
  public:
@@ -44,7 +63,7 @@ class TarWriter {
     if (!file.valid() || ::fstat(file.get(), &status) != 0) return false;
     begin(name, status.st_size, status.st_mtime);
     std::string buffer(std::size_t{128} << 10U, '\0');
-    for (std::int64_t left = status.st_size; left > 0 && trouble_.empty();) {
+    for (std::int64_t left = status.st_size; left > 0 && trouble_ == 0;) {
       const ssize_t count = ::read(file.get(), buffer.data(), std::min<std::size_t>(buffer.size(), left));
       if (count <= 0) return false;
       write({buffer.data(), static_cast<std::size_t>(count)});
@@ -53,32 +72,28 @@ class TarWriter {
     return true;
   }
 
-  // What went wrong first; empty if nothing did.
-  std::string finish() {
+  // If anything went wrong, errno says what did first.
+  bool finish() {
     check(archive_write_close(archive_.get()));
-    return trouble_;
+    archive_.reset();
+    errno = trouble_;
+    return trouble_ == 0;
   }
 
  private:
   void check(std::int64_t result) {
-    if (result >= ARCHIVE_OK || result == ARCHIVE_WARN || !trouble_.empty()) return;
-    errno = archive_errno(archive_.get());
-    trouble_ = fail_with_errno({}, {}).value().why;
+    if (result >= ARCHIVE_OK || result == ARCHIVE_WARN || trouble_ != 0) return;
+    trouble_ = archive_errno(archive_.get()) > 0 ? archive_errno(archive_.get()) : EIO;
   }
 
   std::unique_ptr<archive, int (*)(archive*)> archive_;
-  std::string trouble_;
+  int trouble_ = 0;
 };
 
-}  // namespace
-
-Result<void> write_bundle(const std::string& path, const Stage& stage, const std::string& node,
-                          const std::vector<Skipped>& skipped) {
-  std::string partial = path + ".XXXXXX";
-  const Descriptor file(::mkostemp(partial.data(), O_CLOEXEC));
-  if (!file.valid()) return fail_with_errno(path, "cannot write it");
-  TarWriter tar(file.get());
-  std::string contents = "# Collected by faultline: each file, where it came from, and its first line's number there\n";
+bool pack_stage(int fd, const Stage& stage, const std::string& node, const std::vector<Skipped>& skipped) {
+  TarWriter tar(fd);
+  std::string contents =
+      fmt::format("{}each file, where it came from, and its first line's number there\n", kListStart);
   for (const auto& [name, entry] : stage.entries()) {
     const bool is_whole = tar.add_file(name, stage.folder() + "/" + name);
     contents += fmt::format("{}\t{}\t{}{}\n", printable(name), printable(entry.shown), entry.first_line,
@@ -88,12 +103,16 @@ Result<void> write_bundle(const std::string& path, const Stage& stage, const std
     contents += printable(fmt::format("# Not read: {}: {}", one.file, one.reason.en)) + "\n";
   tar.begin(node + "/collected.txt", std::ssize(contents), instant_now() / kSecond);
   tar.write(contents);
-  const std::string trouble = tar.finish();
-  if (trouble.empty() && ::fsync(file.get()) == 0 && std::rename(partial.c_str(), path.c_str()) == 0) return {};
-  Error error = fail_with_errno(path, "cannot write it").value();
-  if (!trouble.empty()) error.why = trouble;
-  ::unlink(partial.c_str());
-  return fail(error);
+  return tar.finish();
+}
+
+}  // namespace
+
+const OutputKind kBundle{.name = "bundle", .vouch = is_own_bundle};
+
+Result<void> write_bundle(const std::string& path, const Stage& stage, const std::string& node,
+                          const std::vector<Skipped>& skipped) {
+  return write_output(path, kBundle, [&](int fd) { return pack_stage(fd, stage, node, skipped); });
 }
 
 }  // namespace faultline::collect

@@ -9,6 +9,8 @@
 
 #include "base/files.h"
 #include "base/kernel_files.h"
+#include "base/output/output.h"
+#include "base/output/privacy.h"
 #include "base/strings.h"
 #include "live/collect/places.h"
 #include "live/net/wire.h"
@@ -177,15 +179,23 @@ Result<Cleaned> clean_many(std::span<const std::string> paths, const std::string
   ShareFinder finder(folder);
   for (const std::string& path : paths) finder.add_argument(path, paths.size() == 1);
 
+  std::vector<std::pair<std::string, const Share*>> own;
+  for (int index = 0; const auto& [name, share] : finder.shares) {
+    if (index++ % task.count != task.number) continue;
+    const Result<void> free =
+        check_outputs({{fmt::format("{}/{}", folder, name), output::kDigest}}, share.paths, /*may_fail=*/true);
+    if (!free) return fail(free.error());
+    own.emplace_back(name, &share);
+  }
+
   Cleaned cleaned;
   const std::vector<std::string> present = names_in(folder);
-  int index = 0;
-  for (const auto& [name, share] : finder.shares) {
-    if (index++ % task.count != task.number) continue;
+  for (const auto& [name, own_share] : own) {
+    const Share& share = *own_share;
     // A task that was killed may have left half a file, which `diagnose` would read too.
     for (auto other = std::ranges::upper_bound(present, name); other != present.end() && other->starts_with(name);
          ++other) {
-      if (other->ends_with(".partial")) ::unlink(fmt::format("{}/{}", folder, *other).c_str());
+      if (other->ends_with(".partial")) remove_output(fmt::format("{}/{}", folder, *other), output::kDigest);
     }
     const std::string file = fmt::format("{}/{}", folder, name);
     const std::string inputs = inputs_of(share, knowledge);
@@ -193,6 +203,7 @@ Result<Cleaned> clean_many(std::span<const std::string> paths, const std::string
       ++cleaned.kept;
       continue;
     }
+    forget_inputs();
     Digest digest = digest_of(share, knowledge, options);
     // After an error of the disk or the network, the same files may well be readable next time.
     const bool had_error = std::ranges::any_of(digest.coverage.skipped, [](const Skipped& one) {
@@ -201,7 +212,7 @@ Result<Cleaned> clean_many(std::span<const std::string> paths, const std::string
     });
     if (!had_error)
       digest.attributes.push_back({.quote = {.node = share.node}, .key = collection_key::kInputs, .value = inputs});
-    if (const Result<void> written = write_file(file, to_digest_text(digest)); !written) {
+    if (const Result<void> written = write_output(file, output::kDigest, to_digest_text(digest)); !written) {
       cleaned.errors.push_back(written.error());
       continue;
     }

@@ -5,6 +5,7 @@
 
 #include "base/hosts.h"
 #include "base/kernel_files.h"
+#include "base/output/privacy.h"
 #include "base/strings.h"
 #include "live/collect/bundle.h"
 #include "live/collect/finder.h"
@@ -71,6 +72,7 @@ std::string own_node_name() {
 }
 
 Result<Collected> collect_node(const Request& request, const Knowledge& knowledge, const CollectOptions& options) {
+  note_private_input();  // the state of the node and of its processes, beside the logs
   const PrivateFolder scratch;
   if (scratch.path().empty()) {
     return fail({.where = "$TMPDIR",

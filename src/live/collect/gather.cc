@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "base/output/output.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "live/collect/collector.h"
@@ -44,7 +45,8 @@ Result<Knowledge> knowledge_from(const std::vector<std::string>& rule_files) {
   std::vector<std::string> paths;
   for (const std::string& text : rule_files) {
     paths.push_back(fmt::format("{}/{:04}.toml", scratch.path(), paths.size()));
-    if (const Result<void> written = write_file(paths.back(), from_base64(text).value_or("")); !written)
+    if (const Result<void> written = write_output(paths.back(), output::kAnyContent, from_base64(text).value_or(""));
+        !written)
       return fail(written.error());
   }
   return Knowledge::load(paths);

@@ -1,1 +1,1 @@
-faultline_layer(live_net TIMED USES base LIBS PkgConfig::sodium)
+faultline_layer(live_net TIMED USES base base_output LIBS PkgConfig::sodium)

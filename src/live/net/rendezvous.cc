@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/output/output.h"
 #include "base/strings.h"
 #include "base/wait.h"
 #include "live/net/seed_server.h"
@@ -78,7 +79,7 @@ Result<void> Rendezvous::serve(Time now) {
   if (!launch_.seed.file.empty()) {
     const std::string host = launch_.scope == Scope::kLoopback ? "127.0.0.1" : host_name();
     const std::string line = fmt::format("{}:{}\n", host, local_address(listener->get()).port);
-    if (Result<void> written = write_file(launch_.seed.file, line); !written) return written;
+    if (Result<void> written = write_output(launch_.seed.file, output::kSeed, line); !written) return written;
   }
   server_ = std::make_unique<SeedServer>(std::move(*listener), launch_.key("meet"), launch_.size, now + patience_);
   server_->enrol_self(self_);

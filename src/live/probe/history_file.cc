@@ -1,13 +1,12 @@
 // The history as a file: JSON, with one line for each link and metric.
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include <cerrno>
 
-#include "base/files.h"
 #include "base/json.h"
+#include "base/output/output.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "live/probe/history.h"
@@ -108,16 +107,17 @@ Result<History> load_history(const std::string& path) {
 Result<Hindsight> update_history(const std::string& path, const Survey& survey, const Sweep& sweep,
                                  const Occasion& occasion) {
   // A file of its own, since the history is replaced whole. Where the file system has no locks, go on without.
-  const Descriptor lock(open((path + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  const Result<Descriptor> lock = open_output(path + ".lock", output::kAnyContent);
   constexpr int kLockTries = 600;
-  for (int i = 0; lock.valid() && flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; ++i) {
+  for (int i = 0; lock && flock(lock->get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; ++i) {
     if (i == kLockTries) return fail({.where = path, .what = "another sweep keeps the history locked"});
     usleep(50 * kMillisecond);
   }
   Result<History> history = load_history(path);
   if (!history) return fail(history.error());
   Hindsight hindsight = history->update(survey, sweep, occasion);
-  if (const Result<void> written = write_file(path, history->dump()); !written) return fail(written.error());
+  if (const Result<void> written = write_output(path, output::kProbeHistory, history->dump()); !written)
+    return fail(written.error());
   return hindsight;
 }
 

@@ -14,6 +14,7 @@
 #include <set>
 #include <thread>
 
+#include "base/output/output.h"
 #include "base/process/child.h"
 #include "base/strings.h"
 #include "live/record/hardware_sampler.h"

@@ -1,9 +1,8 @@
 #include "live/record/recording_files.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
+#include "base/output/output.h"
 #include "read/metrics/recording.h"
 
 namespace faultline {
@@ -19,14 +18,16 @@ RecordingFiles::RecordingFiles(std::string stem, std::string host, std::int64_t 
 Result<void> RecordingFiles::start_file(double time) {
   std::string start = recording_header(host_);
   if (std::ssize(paths_) == kMostFiles) {
-    ::unlink(paths_[1].c_str());
+    remove_output(paths_[1], output::kRecording);
     paths_.erase(paths_.begin() + 1);
     // Only the newest file is sure to last, so each from now on says it.
     start += recording_gap(time);
   }
   const std::string path = fmt::format("{}-{:04}.jsonl", stem_, ++files_made_);
-  file_ = Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
-  if (!file_.valid() || !write_all(file_.get(), start)) return fail_with_errno(path, "cannot be written");
+  Result<Descriptor> opened = open_output(path, output::kRecording);
+  if (!opened) return fail(opened.error());
+  file_ = *std::move(opened);
+  if (!write_all(file_.get(), start)) return fail_with_errno(path, "cannot be written");
   paths_.push_back(path);
   file_bytes_ = std::ssize(start);
   return {};

@@ -4,7 +4,7 @@ pkg_check_modules(lzma REQUIRED IMPORTED_TARGET liblzma)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 faultline_layer(read_bytes
-  USES base model
+  USES base base_output model
   LIBS PkgConfig::archive ZLIB::ZLIB BZip2::BZip2 PkgConfig::lzma PkgConfig::zstd)
 
 include(GbkTable.cmake)

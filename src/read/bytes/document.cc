@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "base/files.h"
+#include "base/output/privacy.h"
 #include "read/bytes/archive_reader.h"
 #include "read/bytes/damage.h"
 #include "read/bytes/decompress.h"
@@ -223,7 +224,9 @@ void for_each_document(const InputFile& file, const std::function<void(Document&
     skipped.push_back({file.path, std::move(reason)});
     return;
   }
-  FileSource source(is_standard_input ? STDIN_FILENO : opened.get());
+  const int fd = is_standard_input ? STDIN_FILENO : opened.get();
+  note_input(fd);
+  FileSource source(fd);
   Unpacker(visit, skipped, {source, limit}).open(file.path, source, 0);
 }
 

@@ -1,10 +1,10 @@
 #include "live/detector/runtime/reporter.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "base/output/output.h"
 #include "base/process/child.h"
 #include "base/strings.h"
 #include "base/unicode.h"
@@ -30,19 +30,16 @@ Event event_now(const net::Launch& launch, const Alert& alert) {
 
 Result<void> append_to_events(const std::string& folder, const Event& event) {
   const std::string path = folder + "/events.jsonl";
-  const auto open_file = [&] { return Descriptor(open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666)); };
-  Descriptor file = open_file();
-  if (!file.valid()) {
-    if (Result<void> made = make_folder(folder); !made) return made;
-    file = open_file();
-  }
+  const Result<Descriptor> opened = make_folder(folder).and_then([&] { return open_output(path, output::kEvents); });
+  if (!opened) return fail(opened.error());
+  const Descriptor& file = *opened;
   const off_t size = lseek(file.get(), 0, SEEK_END);
   if (size == 0 && event.alert.state == State::kStarted) return {};
   // A node that died while writing left half a line.
   char last = '\n';
   const bool is_torn = size > 0 && pread(file.get(), &last, 1, size - 1) == 1 && last != '\n';
   const std::string line = (is_torn ? "\n" : "") + to_json(event).dump() + "\n";
-  if (!file.valid() || !write_all(file.get(), line)) return fail_with_errno(path, "cannot write the events");
+  if (!write_all(file.get(), line)) return fail_with_errno(path, "cannot write the events");
   return {};
 }
 
@@ -174,7 +171,7 @@ void Reporter::publish(const Gauges& gauges) {
     add(static_cast<std::int64_t>(steps), fmt::format(R"(,rank="{}")", rank));
 
   writer_.post([&options = options_, text, stream = stream_, warned = warned_of_files_] {
-    const Result<void> written = write_file(options.metrics, text);
+    const Result<void> written = write_output(options.metrics, output::kDetectorMetrics, text);
     if (!written && !warned->exchange(true)) print_warning(stream->get(), written.error());
   });
 }

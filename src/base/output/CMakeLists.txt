@@ -1,0 +1,1 @@
+faultline_layer(base_output USES base LIBS PkgConfig::re2)
