@@ -13,7 +13,10 @@ faultline_program(collect_fuzz
 faultline_program(detector_fuzz SOURCES detector_fuzz.cc USES base live_detector live_net)
 faultline_program(digest_fuzz SOURCES digest_fuzz.cc USES base model read_bytes read_digest)
 faultline_program(document_fuzz SOURCES document_fuzz.cc USES base model read_bytes)
-faultline_program(fabric_fuzz SOURCES fabric_fuzz.cc USES base fabric model read_bytes)
+faultline_program(fabric_fuzz
+  SOURCES fabric_fuzz.cc
+  USES base fabric fabric_health fabric_ibdiagnet fabric_rails fabric_report model model_fabric read_bytes read_fabric
+       read_fabric_formats)
 faultline_program(log_fuzz
   SOURCES log_fuzz.cc
   USES base diagnose diagnose_analysis knowledge knowledge_files model read read_bytes read_digest read_jobs read_lines
@@ -21,7 +24,9 @@ faultline_program(log_fuzz
 faultline_program(metrics_fuzz SOURCES metrics_fuzz.cc USES base diagnose_performance model read_bytes read_metrics)
 faultline_program(node_state_fuzz SOURCES node_state_fuzz.cc USES base model read_bytes read_jobs read_lines read_nodes)
 faultline_program(pickle_fuzz SOURCES pickle_fuzz.cc USES base read_bytes)
-faultline_program(probe_fuzz SOURCES probe_fuzz.cc USES base live_probe live_probe_agent model)
+faultline_program(probe_fuzz
+  SOURCES probe_fuzz.cc
+  USES base live_probe live_probe_agent live_probe_judge model read_probe report_probe)
 faultline_program(rules_fuzz SOURCES rules_fuzz.cc USES base knowledge knowledge_files model)
 
 get_directory_property(programs BUILDSYSTEM_TARGETS)

@@ -1,7 +1,9 @@
 #include "base/strings.h"
-#include "fabric/rail_validation.h"
+#include "fabric/ibdiagnet/rail_validation.h"
 #include "fabric/report/fabric_report.h"
 #include "fuzz.h"
+#include "read/fabric/formats/formats.h"
+#include "read/fabric/load.h"
 
 // Up to four files, divided by form feeds, go through every reader and check. A work order can always be carried out.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,8 +1,8 @@
 #include "fuzz.h"
 #include "live/probe/agent/orders.h"
-#include "live/probe/findings.h"
-#include "live/probe/history.h"
-#include "live/probe/saved_sweep.h"
+#include "live/probe/judge/history.h"
+#include "read/probe/saved_sweep.h"
+#include "report/probe/findings.h"
 
 // The probe's two files and two messages. What is accepted can be written and read again.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,4 +1,4 @@
-#include "live/probe/history.h"
+#include "live/probe/judge/history.h"
 
 #include <gtest/gtest.h>
 #include <sys/wait.h>
@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "base/strings.h"
 #include "base/testing/scratch.h"
-#include "live/probe/sweep_report.h"
+#include "live/probe/report/sweep_report.h"
 #include "sim/probe/model_fabric.h"
 
 namespace faultline::probe {

@@ -4,11 +4,11 @@
 #include <functional>
 
 #include "base/strings.h"
-#include "live/probe/findings.h"
-#include "live/probe/heat_map.h"
-#include "live/probe/saved_sweep.h"
-#include "live/probe/sweep_report.h"
+#include "live/probe/report/heat_map.h"
+#include "live/probe/report/sweep_report.h"
+#include "read/probe/saved_sweep.h"
 #include "report/json_report.h"
+#include "report/probe/findings.h"
 #include "sim/probe/trials.h"
 
 namespace faultline::probe {

@@ -1,6 +1,6 @@
 #include "sim/probe/trials.h"
 
-#include "live/probe/sweep_report.h"
+#include "live/probe/report/sweep_report.h"
 
 namespace faultline::probe {
 

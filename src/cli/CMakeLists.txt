@@ -1,10 +1,3 @@
-faultline_layer(cli
-  USES ascend_fd base base_output base_process diagnose diagnose_analysis fabric knowledge knowledge_files live_collect
-       live_detector live_detector_runtime live_net live_probe live_probe_agent live_record model read read_ascend_fd
-       read_bytes read_digest read_jobs read_lines report report_html
-  LIBS CLI11::CLI11
-  EXCLUDE main.cc)
-set_source_files_properties(parser.cc PROPERTIES COMPILE_DEFINITIONS FAULTLINE_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(describe_command.cc PROPERTIES COMPILE_DEFINITIONS FAULTLINE_VERSION="${PROJECT_VERSION}")
+faultline_layer(cli USES base base_output knowledge knowledge_files model read report report_html EXCLUDE main.cc)
 
-faultline_program(faultline SOURCES main.cc USES ascend_fd base cli)
+faultline_program(faultline SOURCES main.cc USES ascend_fd base cli cli_ascend_fd cli_commands cli_parser)

@@ -56,10 +56,4 @@ struct Command {
   bool hidden = false;  // for the program's own use, and no part of its public surface
 };
 
-// Every command, in the order of the help.
-[[nodiscard]] std::vector<Command> all_commands();
-
-// Parses the words after the program's name, runs the command that they name, and gives the exit status.
-[[nodiscard]] int run_command_line(const std::vector<Command>& commands, std::vector<std::string> words);
-
 }  // namespace faultline

@@ -1,5 +1,6 @@
-#include "cli/ascend_fd_command.h"
-#include "cli/command.h"
+#include "cli/ascend_fd/command.h"
+#include "cli/commands/commands.h"
+#include "cli/parser/parser.h"
 
 int main(int argc, char** argv) {
   if (argc < 1) return faultline::kExitUsage;

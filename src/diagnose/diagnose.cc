@@ -4,14 +4,14 @@
 
 #include "diagnose/causes/versions.h"
 #include "diagnose/collection_facts.h"
+#include "diagnose/network/job_fabric.h"
+#include "diagnose/network/join.h"
 #include "diagnose/nodes/instance_links.h"
 #include "diagnose/nodes/settle.h"
 #include "diagnose/performance/add_to_report.h"
 #include "diagnose/series_of_run.h"
-#include "fabric/job_fabric.h"
-#include "live/probe/join.h"
 #include "read/ascend_fd/cleaned.h"
-#include "read/own/saved_sweep_format.h"
+#include "read/probe/saved_sweep_format.h"
 
 namespace faultline {
 namespace {

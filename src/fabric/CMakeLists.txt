@@ -1,4 +1,1 @@
-faultline_layer(fabric
-  USES base base_output base_process model read_bytes read_digest
-  LIBS PkgConfig::re2
-  TEST_USES sim_fabric)
+faultline_layer(fabric USES base fabric_health fabric_rails model model_fabric)

@@ -7,8 +7,8 @@
 #include "fabric/changes.h"
 #include "fabric/health/link_health.h"
 #include "fabric/rails/work_order.h"
-#include "fabric/survey.h"
 #include "fabric/uplinks.h"
+#include "model/fabric/survey.h"
 
 namespace faultline::fabric {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "fabric/topology.h"
+#include "model/fabric/topology.h"
 
 namespace faultline::fabric {
 

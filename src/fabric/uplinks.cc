@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/disjoint_sets.h"
-#include "fabric/tally.h"
+#include "model/fabric/tally.h"
 
 namespace faultline::fabric {
 namespace {

@@ -1,11 +1,11 @@
 #include "read/readers_in_use.h"
 
-#include "fabric/facts.h"
+#include "read/fabric/facts.h"
 #include "read/jobs/flight_recorder.h"
 #include "read/metric_readers.h"
 #include "read/nodes/nodes.h"
 #include "read/own/events_format.h"
-#include "read/own/saved_sweep_format.h"
+#include "read/probe/saved_sweep_format.h"
 
 namespace faultline {
 

@@ -2,7 +2,9 @@ if(NOT FAULTLINE_TESTS)
   return()
 endif()
 
-faultline_program(sample-report SOURCES sample_report.cc USES base live_probe model report report_html sim_probe)
+faultline_program(sample-report
+  SOURCES sample_report.cc
+  USES base live_probe live_probe_judge live_probe_report model report report_html sim_probe)
 target_compile_options(sample-report PRIVATE -O0)
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)

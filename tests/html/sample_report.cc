@@ -4,7 +4,7 @@
 #include <cstdio>
 
 #include "base/strings.h"
-#include "live/probe/sweep_report.h"
+#include "live/probe/report/sweep_report.h"
 #include "report/html/html_report.h"
 #include "report/html/test_support.h"
 #include "report/json_report.h"

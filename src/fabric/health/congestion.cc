@@ -70,16 +70,6 @@ PortId follow_downstream(const Topology& topology, const std::vector<int>& tiers
 
 }  // namespace
 
-Text describe(const Bottleneck& end) {
-  const Text amount = end.packets > 0 ? say("{:.0f} ticks a packet", "平均每个包 {:.0f} 个时钟周期", severity(end))
-                                      : say("{} ticks", "共 {} 个时钟周期", end.wait);
-  const Text when =
-      end.tense == Tense::kGrowing ? Text{"between two readings", "两次读数之间"} : Text{"over its life", "历史累计"};
-  Text waited = say("waited to send for {0} {1}", "{1}发送等待{0}", amount, when);
-  if (end.upstream.empty()) return waited;
-  return waited + say(", and holds up {} more upstream", "，并拖累上游 {} 个端口", end.upstream.size());
-}
-
 std::vector<Bottleneck> check_congestion(const Survey& survey, Symptoms& symptoms) {
   const Topology& topology = survey.topology;
   std::map<PortId, Bottleneck> waiting = find_waiting_ports(survey);
@@ -104,10 +94,8 @@ std::vector<Bottleneck> check_congestion(const Survey& survey, Symptoms& symptom
   for (auto& [id, root] : roots) {
     const PortId peer = topology.port(id).peer;
     const bool ends_at_adapter = peer != kNone && topology.owner(peer).kind == NodeKind::kAdapter;
-    symptoms.all.push_back(
-        {id, Ailment::kCongestion, root.tense, std::log10(severity(root) + 1) / 2,
-         say("congestion ends here: the port {} {}", "拥塞止于此处：{}端口{}", at_end(topology, id), describe(root)),
-         survey.health_of(id)->origin, root.tense != Tense::kGrowing && !ends_at_adapter});
+    symptoms.all.push_back({id, Ailment::kCongestion, root.tense, std::log10(severity(root) + 1) / 2, root,
+                            survey.health_of(id)->origin, root.tense != Tense::kGrowing && !ends_at_adapter});
     found.push_back(std::move(root));
   }
   std::ranges::stable_sort(found, is_worse);

@@ -10,34 +10,29 @@ struct Check {
   Counter counter;
   std::uint64_t least_total;  // any growth counts
   double weight;              // for each power of ten
-  const char* en;
-  const char* zh;
   bool supporting = false;
 };
 
 // Lost packets weigh more than symbols that were repaired. Relay errors and remote physical errors are not here: they
 // come of routing, or of another link upstream.
 constexpr std::array<Check, 8> kChecks = {{
-    {Counter::kSymbolErrors, 10, 1, "symbol errors", "符号错误"},
-    {Counter::kReceiveErrors, 10, 2, "receive errors", "接收错误"},
-    {Counter::kUncorrectableBlocks, 10, 1, "uncorrectable FEC blocks", "FEC 不可纠正块"},
-    {Counter::kIntegrityErrors, 2, 2, "link integrity errors", "链路完整性错误"},
-    {Counter::kRecoveries, 10, 2, "link error recoveries", "链路错误恢复"},
-    {Counter::kBufferOverruns, 2, 1, "buffer overruns", "缓冲区溢出"},
-    {Counter::kLocalPhysicalErrors, 10, 0.5, "local physical errors", "本端物理错误"},
-    {Counter::kDiscards, 100, 0.5, "discarded packets", "发送丢包", true},
+    {Counter::kSymbolErrors, 10, 1},
+    {Counter::kReceiveErrors, 10, 2},
+    {Counter::kUncorrectableBlocks, 10, 1},
+    {Counter::kIntegrityErrors, 2, 2},
+    {Counter::kRecoveries, 10, 2},
+    {Counter::kBufferOverruns, 2, 1},
+    {Counter::kLocalPhysicalErrors, 10, 0.5},
+    {Counter::kDiscards, 100, 0.5, true},
 }};
-constexpr Check kFlapping = {Counter::kLinkDowns, 3, 4, "link-downs", "链路中断"};
+constexpr Check kFlapping = {Counter::kLinkDowns, 3, 4};
 
 struct RateLimit {
   double ErrorRates::* rate;
   double limit;
-  const char* en;
-  const char* zh;
 };
-constexpr std::array<RateLimit, 3> kRateLimits = {{{&ErrorRates::symbol, 1e-13, "symbol", "符号"},
-                                                   {&ErrorRates::effective, 1e-13, "effective", "纠错后"},
-                                                   {&ErrorRates::raw, 1e-5, "raw", "原始"}}};
+constexpr std::array<RateLimit, 3> kRateLimits = {
+    {{&ErrorRates::symbol, 1e-13}, {&ErrorRates::effective, 1e-13}, {&ErrorRates::raw, 1e-5}}};
 constexpr double kRemarkWeight = 5;
 
 // One counter of a port or link, in each span of time for which it is known.
@@ -48,6 +43,7 @@ struct Count {
   bool full = false;
   std::optional<std::uint64_t> since_earlier;
   std::uint64_t during_dump = 0;
+  bool at_both_ends = false;
 
   [[nodiscard]] std::uint64_t growth() const { return std::max(since_earlier.value_or(0), during_dump); }
 };
@@ -72,10 +68,8 @@ class Population {
     }
   }
 
-  // `where` says at which end a count was seen. Gives the number of counts that were too common to report.
-  template <typename Where>
-  std::size_t report(const Check& check, Ailment ailment, std::size_t more_zeros, Where where,
-                     Symptoms& symptoms) const {
+  // Gives the number of counts that were too common to report.
+  std::size_t report(const Check& check, Ailment ailment, std::size_t more_zeros, Symptoms& symptoms) const {
     const auto bar = [&](auto value_of) {
       std::vector<double> values;
       for (const Count& count : counts_) values.push_back(static_cast<double>(value_of(count)));
@@ -83,27 +77,19 @@ class Population {
     };
     const double total_bar = bar([](const Count& count) { return count.total; });
     const double growth_bar = bar([](const Count& count) { return count.growth(); });
-    const Text name{check.en, check.zh};
     std::size_t common = 0;
     for (const Count& count : counts_) {
-      const auto add = [&](Tense tense, std::uint64_t value, Text reason) {
+      const auto add = [&](Tense tense, std::uint64_t value) {
         const double weight = check.weight * std::log10(static_cast<double>(value) + 1);
         const bool supporting = check.supporting && (tense != Tense::kGrowing || value < check.least_total);
-        symptoms.all.push_back({count.port, ailment, tense, weight, std::move(reason), count.origin, supporting});
+        const CountSign sign{check.counter, count.total,       count.growth(), count.since_earlier == count.growth(),
+                             count.full,    count.at_both_ends};
+        symptoms.all.push_back({count.port, ailment, tense, weight, sign, count.origin, supporting});
       };
       if (static_cast<double>(count.growth()) > growth_bar) {
-        const Text when = count.since_earlier == count.growth() ? Text{"since the earlier snapshot", "自上一份快照以来"}
-                                                                : Text{"while ibdiagnet ran", "在 ibdiagnet 运行期间"};
-        add(Tense::kGrowing, count.growth(),
-            say("{0} {1} grew by {2} {3}, to {4}", "{1}{0}{3}增加 {2}，达到 {4}", name, where(count), count.growth(),
-                when, count.total));
+        add(Tense::kGrowing, count.growth());
       } else if (count.total >= check.least_total && static_cast<double>(count.total) > total_bar) {
-        const bool is_over = count.since_earlier == 0U;
-        const Text remark = is_over      ? Text{", none since the earlier snapshot", "，自上一份快照以来没有增加"}
-                            : count.full ? Text{" (the counter is full)", "（计数器已满）"}
-                                         : Text{};
-        add(is_over ? Tense::kOver : Tense::kHistory, count.total,
-            say("{2} {0} {1}{3}", "{1}{0}累计 {2}{3}", name, where(count), count.total, remark));
+        add(count.since_earlier == 0U ? Tense::kOver : Tense::kHistory, count.total);
       } else if (count.total >= check.least_total || count.growth() > 0) {
         ++common;
       }
@@ -124,10 +110,7 @@ std::size_t kind_of_port(const Topology& topology, PortId id) {
 }
 
 void note_common(const Check& check, std::size_t ports, Symptoms& symptoms) {
-  if (ports == 0 || check.supporting) return;
-  symptoms.notes.push_back(say("{0} ports have {1}, but no more than is common in this fabric; they are not listed.",
-                               "{0} 个端口有{1}，但未超出该网络的普遍水平，未逐条列出。", ports,
-                               Text{check.en, check.zh}));
+  if (ports > 0 && !check.supporting) symptoms.common.push_back({CountSign{check.counter}, ports});
 }
 
 void check_counters(const Survey& survey, Symptoms& symptoms) {
@@ -141,12 +124,11 @@ void check_counters(const Survey& survey, Symptoms& symptoms) {
       }
     }
   }
-  const auto where = [&](const Count& count) { return at_end(survey.topology, count.port); };
   for (std::size_t i = 0; i < kChecks.size(); ++i) {
     const Ailment ailment = kChecks[i].supporting ? Ailment::kCongestion : Ailment::kSignal;
     std::size_t common = 0;
     for (const Population& population : populations[i]) {
-      common += population.report(kChecks[i], ailment, survey.unlisted_ports / 2, where, symptoms);
+      common += population.report(kChecks[i], ailment, survey.unlisted_ports / 2, symptoms);
     }
     note_common(kChecks[i], common, symptoms);
   }
@@ -170,6 +152,7 @@ void check_flapping(const Survey& survey, Symptoms& symptoms) {
     Count count = count_at(health, Counter::kLinkDowns);
     if (other != nullptr) {
       const Count far = count_at(*other, Counter::kLinkDowns);
+      count.at_both_ends = true;
       count.total = std::min(count.total, far.total);
       count.full = count.full && far.full;
       count.during_dump = std::min(count.during_dump, far.during_dump);
@@ -178,13 +161,9 @@ void check_flapping(const Survey& survey, Symptoms& symptoms) {
     }
     links[kind].add(count);
   }
-  const auto where = [&](const Count& count) {
-    return measured(topology.port(count.port).peer) != nullptr ? Text{"seen at both ends", "两端都记录的"}
-                                                               : at_end(topology, count.port);
-  };
   std::size_t common = 0;
   for (const Population& population : links) {
-    common += population.report(kFlapping, Ailment::kFlapping, survey.unlisted_ports / 2, where, symptoms);
+    common += population.report(kFlapping, Ailment::kFlapping, survey.unlisted_ports / 2, symptoms);
   }
   note_common(kFlapping, common, symptoms);
 }
@@ -196,21 +175,15 @@ void check_error_rates(const Survey& survey, Symptoms& symptoms) {
       if (health.rates != ErrorRates{}) values.push_back(health.rates.*limit.rate);
     }
     const double bar = std::max(limit.limit, kStandsOut * common_level(std::move(values)));
-    const Text name{limit.en, limit.zh};
     std::size_t common = 0;
     for (const PortHealth& health : survey.health) {
       const double rate = health.rates.*limit.rate;
       common += static_cast<std::size_t>(rate > limit.limit && rate <= bar);
       if (rate <= bar || rate > 1) continue;
       symptoms.all.push_back({health.port, Ailment::kSignal, Tense::kPresent, 1 + std::log10(rate / limit.limit),
-                              say("{0} BER {1:.1e} {2}, above {3:.0e}", "{2}{0}误码率（BER）为 {1:.1e}，高于 {3:.0e}",
-                                  name, rate, at_end(survey.topology, health.port), limit.limit),
-                              health.origin});
+                              ErrorRateSign{limit.rate, limit.limit, rate}, health.origin});
     }
-    if (common == 0) continue;
-    symptoms.notes.push_back(
-        say("{0} ports have a {1} BER above {2:.0e}, but no higher than is common in this fabric; they are not listed.",
-            "{0} 个端口的{1}误码率高于 {2:.0e}，但未超出该网络的普遍水平，未逐条列出。", common, name, limit.limit));
+    if (common > 0) symptoms.common.push_back({ErrorRateSign{limit.rate, limit.limit}, common});
   }
 }
 
@@ -222,8 +195,7 @@ void check_errors(const Survey& survey, Symptoms& symptoms) {
   check_error_rates(survey, symptoms);
   for (const PortHealth& health : survey.health) {
     for (const std::string& remark : health.remarks) {
-      symptoms.all.push_back({health.port, Ailment::kSignal, Tense::kPresent, kRemarkWeight,
-                              say("ibdiagnet reports: {}", "ibdiagnet 报告：{}", remark), health.origin});
+      symptoms.all.push_back({health.port, Ailment::kSignal, Tense::kPresent, kRemarkWeight, remark, health.origin});
     }
   }
 }

@@ -34,20 +34,12 @@ double common_level(std::vector<double> values, std::size_t zeros) {
   return rank < zeros ? 0 : nth_smallest(std::move(values), rank - zeros);
 }
 
-Text at_end(const Topology& topology, PortId port) {
-  const Node& node = topology.owner(port);
-  if (node.kind != NodeKind::kSwitch) return {"at the adapter", "网卡侧"};
-  const PortId peer = topology.port(port).peer;
-  if (peer != kNone && topology.owner(peer).kind != NodeKind::kSwitch) return {"at the switch", "交换机侧"};
-  return say("at {}", "{} 侧", display_name(node));
-}
-
 LinkHealth check_links(const Survey& survey) {
   Symptoms symptoms;
   check_rates(survey.topology, symptoms);
   check_errors(survey, symptoms);
   LinkHealth health{.bottlenecks = check_congestion(survey, symptoms)};
-  health.notes = std::move(symptoms.notes);
+  health.common = std::move(symptoms.common);
 
   std::map<PortId, std::vector<Symptom>> by_link;
   for (Symptom& symptom : symptoms.all) by_link[near_end(survey.topology, symptom.port)].push_back(std::move(symptom));

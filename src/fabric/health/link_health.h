@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "fabric/health/symptom.h"
-#include "fabric/survey.h"
+#include "model/fabric/survey.h"
 
 namespace faultline::fabric {
 
@@ -18,7 +18,7 @@ struct SuspectLink {
 struct LinkHealth {
   std::vector<SuspectLink> suspects;  // worst first: what is wrong now comes before any history
   std::vector<Bottleneck> bottlenecks;
-  std::vector<Text> notes;
+  std::vector<CommonSign> common;
 };
 
 [[nodiscard]] LinkHealth check_links(const Survey& survey);

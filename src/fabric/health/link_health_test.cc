@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "fabric/report/wording.h"
-#include "fabric/test_support.h"
+#include "read/fabric/test_support.h"
 
 namespace faultline::fabric::testing {
 namespace {
@@ -14,7 +14,7 @@ using Change = std::function<void(Cluster&)>;
 Lines suspects_in(const Survey& survey) {
   Lines lines;
   for (const SuspectLink& link : assess(survey).health.suspects) {
-    lines.push_back(name_of_port(survey.topology, link.port) + ": " + describe_reasons(link).en);
+    lines.push_back(name_of_port(survey.topology, link.port) + ": " + describe_reasons(survey.topology, link).en);
   }
   return lines;
 }

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "fabric/health/symptom.h"
-#include "fabric/tally.h"
+#include "model/fabric/tally.h"
 #include "read/bytes/folder_names.h"
 
 namespace faultline::fabric {
@@ -94,42 +94,30 @@ void check_rates(const Topology& topology, Symptoms& symptoms) {
   for (const Cable& cable : cables) {
     const Port& near = topology.port(cable.near);
     const Rate possible = (near.supported & topology.port(near.peer).supported).best();
-    const std::string rate = format_rate(cable.rate);
-    const auto add = [&](double lost_factor, Text reason) {
+    const auto add = [&](double lost_factor, Rate expected, bool of_peers) {
       symptoms.all.push_back({cable.near, Ailment::kRate, Tense::kPresent, kRateWeight + std::log2(lost_factor),
-                              std::move(reason), near.origin});
+                              RateSign{cable.rate, expected, of_peers}, near.origin});
     };
     const bool is_below_possible = cable.rate.gigabits() < possible.gigabits();
     if (is_below_possible && !is_common(*cable.peers, cable.rate, 4)) {
-      add(possible.gigabits() / cable.rate.gigabits(),
-          say("runs at {}, though both ends support {}", "速率为 {}，而两端都支持 {}", rate, format_rate(possible)));
+      add(possible.gigabits() / cable.rate.gigabits(), possible, false);
     } else if (is_below_possible) {
       ++by_design[{cable.rate, possible}];
     } else if (const std::optional<Rate> usual = rate_of_peers(topology, cable)) {
-      add(usual->gigabits() / cable.rate.gigabits(),
-          say("runs at {}, while its peers run at {}", "速率为 {}，而同类链路为 {}", rate, format_rate(*usual)));
+      add(usual->gigabits() / cable.rate.gigabits(), *usual, true);
     } else if (cable.rate.lanes == 1 && !possible.known() && !is_common(*cable.peers, cable.rate, 4)) {
-      add(4, say("runs at {}: on one lane only", "速率为 {}：只有一条通道在工作", rate));
+      add(4, {}, false);
     }
   }
-  for (const auto& [rates, count] : by_design) {
-    symptoms.notes.push_back(say("{} links run at {} though both ends support {}; so many are taken for design.",
-                                 "{} 条链路的速率为 {}，而两端都支持 {}；数量很多，视为设计如此。", count,
-                                 format_rate(rates.first), format_rate(rates.second)));
-  }
+  for (const auto& [rates, count] : by_design) symptoms.common.push_back({RateSign{rates.first, rates.second}, count});
 
   if (inactive.size() * 2 > cables.size() && inactive.size() > 1) {
-    symptoms.notes.push_back(say("{} links are up but not active: no subnet manager seems to be running.",
-                                 "{} 条链路已连通但未激活：子网管理器似乎没有运行。", inactive.size()));
+    symptoms.common.push_back({InactiveSign{}, inactive.size()});
     return;
   }
   for (const PortId id : inactive) {
-    symptoms.all.push_back({id,
-                            Ailment::kInactive,
-                            Tense::kPresent,
-                            2 * kRateWeight,
-                            {"is up but not active, so it carries no traffic", "已连通但未激活，不能承载流量"},
-                            topology.port(id).origin});
+    symptoms.all.push_back(
+        {id, Ailment::kInactive, Tense::kPresent, 2 * kRateWeight, InactiveSign{}, topology.port(id).origin});
   }
 }
 

@@ -3,10 +3,11 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
+#include <variant>
 #include <vector>
 
-#include "base/text.h"
-#include "fabric/survey.h"
+#include "model/fabric/survey.h"
 
 namespace faultline::fabric {
 
@@ -21,29 +22,6 @@ constexpr auto names_of(Tense) { return std::array{"growing", "present", "histor
 
 enum class Ailment : std::uint8_t { kSignal, kFlapping, kRate, kInactive, kCongestion };
 
-struct Symptom {
-  PortId port = kNone;
-  Ailment ailment = Ailment::kSignal;
-  Tense tense = Tense::kHistory;
-  double weight = 0;  // about the order of magnitude of the harm; the weights of a link add up
-  Text reason;
-  Origin origin;
-  bool supporting = false;  // worth telling of a link that is suspect anyway, and no more
-};
-
-struct Symptoms {
-  std::vector<Symptom> all;
-  std::vector<Text> notes;  // on what is too common to be listed link by link
-};
-
-// "at the adapter", "at the switch", or the switch's name on a link between two.
-[[nodiscard]] Text at_end(const Topology& topology, PortId port);
-
-// Width or speed below what both ends support or their peers run, and links that never became active.
-void check_rates(const Topology& topology, Symptoms& symptoms);
-// Errors, error rates and flapping.
-void check_errors(const Survey& survey, Symptoms& symptoms);
-
 // A link at which waiting ends when it is followed downstream.
 struct Bottleneck {
   PortId port = kNone;  // the one that waits to send
@@ -53,7 +31,53 @@ struct Bottleneck {
   std::vector<PortId> upstream;  // ports that wait because of it
 };
 
-[[nodiscard]] Text describe(const Bottleneck& end);
+struct CountSign {
+  Counter counter;
+  std::uint64_t total = 0;
+  std::uint64_t growth = 0;
+  bool since_earlier = false;  // the growth is since the snapshot before, not within ibdiagnet's pause
+  bool full = false;
+  bool at_both_ends = false;
+};
+struct ErrorRateSign {
+  double ErrorRates::* which;
+  double limit = 0;
+  double rate = 0;
+};
+struct RateSign {
+  Rate rate;
+  Rate expected;          // unknown if the link is merely on one lane
+  bool of_peers = false;  // and not what both ends support
+};
+struct InactiveSign {};
+// A string is a remark of ibdiagnet's.
+using Sign = std::variant<CountSign, ErrorRateSign, RateSign, InactiveSign, Bottleneck, std::string>;
+
+// Too common to be listed link by link.
+struct CommonSign {
+  Sign sign;
+  std::size_t count = 0;
+};
+
+struct Symptom {
+  PortId port = kNone;
+  Ailment ailment = Ailment::kSignal;
+  Tense tense = Tense::kHistory;
+  double weight = 0;  // about the order of magnitude of the harm; the weights of a link add up
+  Sign sign;
+  Origin origin;
+  bool supporting = false;  // worth telling of a link that is suspect anyway, and no more
+};
+
+struct Symptoms {
+  std::vector<Symptom> all;
+  std::vector<CommonSign> common;
+};
+
+// Width or speed below what both ends support or their peers run, and links that never became active.
+void check_rates(const Topology& topology, Symptoms& symptoms);
+// Errors, error rates and flapping.
+void check_errors(const Survey& survey, Symptoms& symptoms);
 
 // Worst first. Those that are growing, or that end at an adapter, are added to `symptoms` too: a lifetime of waiting
 // between switches shows only that the fabric is oversubscribed.

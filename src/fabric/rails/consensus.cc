@@ -7,7 +7,7 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "fabric/tally.h"
+#include "model/fabric/tally.h"
 
 namespace faultline::fabric {
 namespace {

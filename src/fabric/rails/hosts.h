@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "fabric/topology.h"
+#include "model/fabric/topology.h"
 
 namespace faultline::fabric {
 

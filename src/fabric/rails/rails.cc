@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "fabric/rails/consensus.h"
-#include "fabric/tally.h"
+#include "model/fabric/tally.h"
 #include "read/bytes/folder_names.h"
 
 namespace faultline::fabric {

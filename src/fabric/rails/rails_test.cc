@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "fabric/report/fabric_report.h"
-#include "fabric/test_support.h"
+#include "read/fabric/test_support.h"
 
 namespace faultline::fabric::testing {
 namespace {

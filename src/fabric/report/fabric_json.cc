@@ -2,6 +2,7 @@
 
 #include "fabric/report/fabric_report.h"
 #include "fabric/report/rail_grid.h"
+#include "fabric/report/wording.h"
 
 namespace faultline::fabric {
 namespace {
@@ -162,8 +163,8 @@ Json to_json(const Survey& survey, const Assessment& found, Language language) {
   json.add("suspect_links", array_from(found.health.suspects, [&](const SuspectLink& link) {
              Json entry = link_json(topology, link.port);
              entry.add("state", name_of(link.tense));
-             entry.add("reasons",
-                       array_from(link.symptoms, [&](const Symptom& one) { return one.reason.in(language); }));
+             entry.add("reasons", array_from(link.symptoms,
+                                             [&](const Symptom& one) { return describe(topology, one).in(language); }));
              return entry;
            }));
   json.add("congestion", array_from(found.health.bottlenecks, [&](const Bottleneck& end) {

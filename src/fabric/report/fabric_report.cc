@@ -157,7 +157,7 @@ Section suspects_section(const Topology& topology, const Assessment& found) {
   const auto add_link = [&](std::size_t number, const SuspectLink& link, std::vector<Text>& lines) {
     lines.push_back(say("{:2}. {}{}", "{:2}. {}{}", number, describe_link(topology, link.port),
                         link.tense >= Tense::kHistory ? Text{" (history)", "（历史累计）"} : Text{}));
-    lines.push_back(say("    {}", "    {}", describe_reasons(link)));
+    lines.push_back(say("    {}", "    {}", describe_reasons(topology, link)));
   };
   return list_section({"Suspect links, worst first", "可疑链路（由重到轻）"}, found.health.suspects, kMostRows,
                       add_link);

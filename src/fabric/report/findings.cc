@@ -4,7 +4,7 @@
 #include <map>
 
 #include "fabric/report/wording.h"
-#include "fabric/tally.h"
+#include "model/fabric/tally.h"
 
 namespace faultline::fabric {
 namespace {
@@ -258,13 +258,14 @@ Finding finding_of_link(const Survey& survey, const SuspectLink& link) {
   const Topology& topology = survey.topology;
   const bool is_now = link.tense <= Tense::kPresent;
   const bool is_congested = category_of(link) == Category::kCongestion;
-  Finding finding{.id = is_congested ? "fabric.congestion"
-                        : is_now     ? "fabric.sick-link"
-                                     : "fabric.error-history",
-                  .category = category_of(link),
-                  .confidence = is_now && !is_congested ? Confidence::kHigh : Confidence::kMedium,
-                  .summary = say("{}: {}.", "{}：{}。", describe_link(topology, link.port), describe_reasons(link)),
-                  .advice = {advice_for(topology, link)}};
+  Finding finding{
+      .id = is_congested ? "fabric.congestion"
+            : is_now     ? "fabric.sick-link"
+                         : "fabric.error-history",
+      .category = category_of(link),
+      .confidence = is_now && !is_congested ? Confidence::kHigh : Confidence::kMedium,
+      .summary = say("{}: {}.", "{}：{}。", describe_link(topology, link.port), describe_reasons(topology, link)),
+      .advice = {advice_for(topology, link)}};
   if (!is_now) {
     finding.explanation = {"These are lifetime totals: history, which may or may not be going on.",
                            "这些是累计值，属于历史记录，现在不一定仍在发生。"};
@@ -306,7 +307,7 @@ std::vector<Text> list_remarks(const Survey& survey, const Assessment& found) {
   if (rails.design == Design::kOneAdapterPerHost || rails.design == Design::kHostsUnnamed) {
     remark_on_mixed_addresses(topology, remarks);
   }
-  remarks.insert(remarks.end(), found.health.notes.begin(), found.health.notes.end());
+  for (const CommonSign& common : found.health.common) remarks.push_back(describe(common));
   return remarks;
 }
 

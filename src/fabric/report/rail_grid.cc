@@ -33,7 +33,7 @@ class CellMaker {
     } else if (cable.state == CableState::kSuspect) {
       const SuspectLink& link = *suspects_.at(cable.link.adapter_port);
       cell.tone = link.tense >= Tense::kHistory ? Grid::Tone::kMild : Grid::Tone::kBad;
-      cell.note = describe_reasons(link);
+      cell.note = describe_reasons(topology_, link);
     } else if (const auto planned = moves_.find(cable.link.adapter_port); planned != moves_.end()) {
       cell.tone = Grid::Tone::kWorst;
       cell.number = planned->second.first;

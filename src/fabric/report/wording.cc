@@ -43,11 +43,11 @@ Text describe_link(const Topology& topology, PortId id) {
   return say("{} to {}", "{} 至 {}", describe_port(topology, id), describe_port(topology, peer));
 }
 
-Text describe_reasons(const SuspectLink& link) {
+Text describe_reasons(const Topology& topology, const SuspectLink& link) {
   Text reasons;
   for (const Symptom& symptom : link.symptoms) {
     if (!reasons.empty()) reasons += {"; ", "；"};
-    reasons += symptom.reason;
+    reasons += describe(topology, symptom);
   }
   return reasons;
 }

@@ -18,7 +18,10 @@ namespace faultline::fabric {
 [[nodiscard]] Text describe_target(const Topology& topology, const Move& move);
 // Both ends.
 [[nodiscard]] Text describe_link(const Topology& topology, PortId id);
-[[nodiscard]] Text describe_reasons(const SuspectLink& link);
+[[nodiscard]] Text describe(const Bottleneck& end);
+[[nodiscard]] Text describe(const Topology& topology, const Symptom& symptom);
+[[nodiscard]] Text describe(const CommonSign& common);
+[[nodiscard]] Text describe_reasons(const Topology& topology, const SuspectLink& link);
 [[nodiscard]] Text describe_change(const Survey& survey, const Change& change);
 // What to do first about the link.
 [[nodiscard]] Text advice_for(const Topology& topology, const SuspectLink& link);

@@ -9,13 +9,13 @@
 #include "base/strings.h"
 #include "base/testing/scratch.h"
 #include "diagnose/collection_facts.h"
-#include "fabric/survey.h"
 #include "live/collect/collector.h"
 #include "live/collect/other_jobs.h"
 #include "live/collect/redactor.h"
 #include "live/collect/sharing.h"
 #include "live/collect/wire.h"
 #include "read/digest/digest_file.h"
+#include "read/fabric/load.h"
 
 namespace faultline::collect {
 namespace {

@@ -11,9 +11,9 @@
 #include "base/process/run.h"
 #include "base/strings.h"
 #include "base/unicode.h"
-#include "fabric/facts.h"
 #include "live/record/hardware_sampler.h"
 #include "read/bytes/paths.h"
+#include "read/fabric/facts.h"
 #include "read/metrics/recording.h"
 
 namespace faultline::collect {

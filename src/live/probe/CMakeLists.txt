@@ -1,1 +1,1 @@
-faultline_layer(live_probe USES base base_output model TEST_USES live_net live_probe_agent)
+faultline_layer(live_probe USES base model TEST_USES live_net live_probe_agent live_probe_judge live_probe_report)

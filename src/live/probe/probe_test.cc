@@ -10,9 +10,9 @@
 #include "live/probe/agent/datagrams.h"
 #include "live/probe/agent/meters.h"
 #include "live/probe/agent/transport.h"
-#include "live/probe/norms.h"
+#include "live/probe/judge/norms.h"
 #include "live/probe/planner.h"
-#include "live/probe/watch.h"
+#include "live/probe/report/watch_report.h"
 
 namespace faultline::probe {
 namespace {
@@ -154,9 +154,9 @@ const ProbedFault kLossy = {.metric = Metric::kLoss, .where = {{.node = "a\"b\\c
 std::string replay(Alarms& alarms, std::string_view windows) {
   std::string changes;
   for (const char window : windows) {
-    const std::vector<Text> news =
+    const std::vector<Alarm> news =
         alarms.add_window(window == 'x' ? std::vector{kLossy} : std::vector<ProbedFault>(), 0);
-    changes += news.empty() ? '.' : news[0].en.starts_with("raised") ? 'R' : 'C';
+    changes += news.empty() ? '.' : news_of(news[0]).en.starts_with("raised") ? 'R' : 'C';
   }
   return changes;
 }
@@ -178,7 +178,7 @@ TEST(Alarms, NeitherFlapNorMissWhatLasts) {
        }) {
     Alarms alarms;
     EXPECT_EQ(replay(alarms, c.windows), c.changes) << c.story;
-    EXPECT_EQ(std::ranges::count(alarms.findings(), false, &Finding::cleared), c.open) << c.story;
+    EXPECT_EQ(std::ranges::count(findings_of(alarms), false, &Finding::cleared), c.open) << c.story;
   }
 }
 
@@ -186,7 +186,7 @@ TEST(Alarms, NamesStayTextInPrometheusLabels) {
   Alarms alarms;
   replay(alarms, "xxx");
   const Survey nothing = Survey();
-  const std::string text = alarms.prometheus(nothing, {}, {});
+  const std::string text = to_prometheus(alarms, nothing, {}, {});
   EXPECT_TRUE(contains(text, R"(faultline_probe_alarm{metric="loss",node="a\"b\\c ",place="node a\"b\\c "} 1)"
                              "\n"))
       << text;

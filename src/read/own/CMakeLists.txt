@@ -1,1 +1,1 @@
-faultline_layer(read_own USES base live_detector live_net live_probe model read_bytes read_jobs)
+faultline_layer(read_own USES base live_detector live_net model read_bytes read_jobs)

@@ -1,4 +1,5 @@
-#include "cli/command.h"
+#include "cli/commands/commands.h"
+#include "cli/parser/parser.h"
 #include "mpi_transport.h"
 
 int main(int argc, char** argv) {

@@ -1,0 +1,1 @@
+faultline_layer(cli_manual USES base cli)

@@ -1,0 +1,44 @@
+#include "cli/manual/manual.h"
+
+#include "base/strings.h"
+
+namespace faultline::manual {
+namespace {
+
+void add_topics(const Command& command, const std::string& path, std::vector<Topic>& topics) {
+  Topic topic{.path = path, .command = &command};
+  for (const Option& option : command.options) {
+    (option.name.starts_with('-') ? topic.flags : topic.positionals).push_back(option);
+  }
+  for (const Command& subcommand : command.subcommands) {
+    if (!subcommand.hidden) topic.subcommands.push_back(&subcommand);
+  }
+  topics.push_back(topic);
+  for (const Command* subcommand : topic.subcommands) add_topics(*subcommand, path + ' ' + subcommand->name, topics);
+}
+
+}  // namespace
+
+std::vector<Topic> topics_of(const Command& program) {
+  std::vector<Topic> topics;
+  add_topics(program, program.name, topics);
+  return topics;
+}
+
+std::vector<std::string> spellings_of(const Option& flag) {
+  std::vector<std::string> spellings;
+  for (const std::string_view alias : split(flag.alias, ',')) {
+    if (!alias.empty()) spellings.emplace_back(alias);
+  }
+  spellings.push_back(flag.name);
+  return spellings;
+}
+
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+}  // namespace faultline::manual

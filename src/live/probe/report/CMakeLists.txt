@@ -1,0 +1,1 @@
+faultline_layer(live_probe_report USES base live_probe live_probe_judge model read_probe report_probe)

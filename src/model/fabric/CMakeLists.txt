@@ -1,0 +1,1 @@
+faultline_layer(model_fabric USES base model)

@@ -1,0 +1,1 @@
+faultline_layer(report_probe USES base model)
