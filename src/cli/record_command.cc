@@ -1,9 +1,6 @@
 #include <fmt/core.h>
 
-#include <cstdio>
-
 #include "base/strings.h"
-#include "base/unicode.h"
 #include "cli/command.h"
 #include "live/record/recorder.h"
 
@@ -30,22 +27,10 @@ Result<RecordOptions> options_from(const Arguments& arguments) {
   options.interval = *interval;
   if (arguments.has("--duration")) options.duration = *duration;
   options.most_bytes = *megabytes << 20;
-  options.warn = [](const Error& error) {
-    std::fputs(("faultline: warning: " + printable(error.where + ": " + reason(error)) + "\n").c_str(), stderr);
-  };
   return options;
 }
 
-Result<int> run_record(const Arguments& arguments) {
-  const auto options = options_from(arguments);
-  if (!options) return fail(options.error());
-  const auto recorded = record(*options);
-  if (!recorded) return fail(recorded.error());
-  const std::string next =
-      fmt::format("Recorded in {}. Next: faultline diagnose {}", recorded->folder, options->folder);
-  std::fputs((printable(next) + "\n").c_str(), stderr);
-  return recorded->status;
-}
+Result<int> run_record(const Arguments& arguments) { return options_from(arguments).and_then(record); }
 
 }  // namespace
 

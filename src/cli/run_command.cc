@@ -1,6 +1,6 @@
 #include "cli/launch_options.h"
 #include "cli/output.h"
-#include "live/detector/runtime/wrapper.h"
+#include "live/detector/runtime/watched_rank.h"
 
 namespace faultline {
 namespace {

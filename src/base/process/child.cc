@@ -1,6 +1,6 @@
 #include "base/process/child.h"
 
-#include <spawn.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,8 +9,10 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <array>
 
 #include "base/strings.h"
+#include "base/wait.h"
 
 namespace faultline {
 namespace {
@@ -51,40 +53,62 @@ std::optional<std::string> find_program(std::string_view name) {
   return std::nullopt;
 }
 
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  return ::pipe2(ends.data(), O_CLOEXEC) == 0 ? Pipe{Descriptor(ends[0]), Descriptor(ends[1])} : Pipe{Descriptor(), Descriptor()};
+}
+
+Program::Program(const Launch& launch)
+    : words_(launch.command),
+      variables_(environment_with(launch.environment)),
+      word_pointers_(pointers_to(words_)),
+      variable_pointers_(pointers_to(variables_)) {}
+
+void Program::exec(const std::string& path) const { ::execve(path.c_str(), word_pointers_.data(), variable_pointers_.data()); }
+
+void Program::exec_as_a_shell_would() const { ::execvpe(word_pointers_.front(), word_pointers_.data(), variable_pointers_.data()); }
+
+Result<Child> Child::fork(const std::function<int()>& body) {
+  // While SIGCHLD is ignored, the kernel keeps no exit status.
+  struct sigaction action{};
+  if (::sigaction(SIGCHLD, nullptr, &action) == 0 && action.sa_handler == SIG_IGN) ::signal(SIGCHLD, SIG_DFL);
+  const pid_t pid = ::fork();
+  if (pid < 0) return fail_with_errno("", "cannot make a process");
+  // No exception may carry the copy back into its parent's code.
+  if (pid == 0) [&]() noexcept { ::_exit(body()); }();
+  return Child(pid);
+}
+
 Result<Child> Child::start(const Launch& launch) {
   if (launch.command.empty()) return fail({.what = "no program to run"});
   const std::string& name = launch.command.front();
-  const auto program = contains(name, "/") ? name : find_program(name);
-  if (!program) return fail({.where = name, .what = "cannot be started", .why = "there is no such program on PATH"});
+  const auto path = contains(name, "/") ? name : find_program(name);
+  if (!path) return fail({.where = name, .what = "cannot be started", .why = "there is no such program on PATH"});
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  if (launch.in >= 0) posix_spawn_file_actions_adddup2(&actions, launch.in, STDIN_FILENO);
-  if (launch.out >= 0) posix_spawn_file_actions_adddup2(&actions, launch.out, STDOUT_FILENO);
-  if (launch.err >= 0) posix_spawn_file_actions_adddup2(&actions, launch.err, STDERR_FILENO);
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigaddset(&signals, SIGPIPE);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(
-      &attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | (launch.own_group ? POSIX_SPAWN_SETPGROUP : 0));
-
-  std::vector<std::string> words = launch.command;
-  std::vector<std::string> variables = environment_with(launch.environment);
-  pid_t pid = 0;
-  const int error = ::posix_spawn(&pid, program->c_str(), &actions, &attributes, pointers_to(words).data(),
-                                  pointers_to(variables).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) {
-    errno = error;
-    return fail_with_errno(name, "cannot be started");
-  }
-  return Child(pid, launch.own_group);
+  const Program program(launch);
+  Pipe failure = make_pipe();
+  if (!failure.reader.valid()) return fail_with_errno(name, "cannot be started");
+  Result<Child> child = fork([&] {
+    if (launch.own_group) ::setpgid(0, 0);
+    for (int stream = 0; const int fd : {launch.in, launch.out, launch.err}) {
+      if (fd >= 0 && ::dup2(fd, stream) == stream) ::fcntl(stream, F_SETFD, 0);
+      ++stream;
+    }
+    ::signal(SIGPIPE, SIG_DFL);
+    const sigset_t none{};
+    ::sigprocmask(SIG_SETMASK, &none, nullptr);
+    program.exec(*path);
+    const int error = errno;
+    (void)write_all(failure.writer.get(), {reinterpret_cast<const char*>(&error), sizeof(error)});
+    return EXIT_FAILURE;
+  });
+  if (!child) return fail({.where = name, .what = "cannot be started", .why = child.error().why});
+  child->own_group_ = launch.own_group;
+  failure.writer = Descriptor();
+  int error = 0;
+  if (TEMP_FAILURE_RETRY(::read(failure.reader.get(), &error, sizeof(error))) <= 0) return child;
+  errno = error;
+  return fail_with_errno(name, "cannot be started");
 }
 
 Child::Child(Child&& other) noexcept { *this = std::move(other); }
@@ -102,7 +126,7 @@ Child::~Child() {
 }
 
 void Child::signal(int number) const {
-  if (pid_ != 0 && !exit_) ::kill(own_group_ ? -pid_ : pid_, number);
+  if (pid_ > 1 && !exit_) ::kill(own_group_ ? -pid_ : pid_, number);
 }
 
 void Child::reap(int flags) {
@@ -112,7 +136,7 @@ void Child::reap(int flags) {
   if (ended == pid_) {
     exit_ = WIFSIGNALED(status) ? Exit{128 + WTERMSIG(status), WTERMSIG(status)} : Exit{WEXITSTATUS(status), 0};
   } else if (ended < 0 && errno == ECHILD) {
-    exit_ = Exit{};  // SIGCHLD is ignored here, so the kernel kept no status
+    exit_ = Exit{EXIT_FAILURE};  // somebody else took its status
   }
 }
 
@@ -126,11 +150,21 @@ Exit Child::wait() {
   return *exit_;
 }
 
+std::optional<Exit> Child::wait_until(Time deadline) {
+  for (Duration nap = 100; !poll() && steady_now() < deadline; nap = std::min(2 * nap, 10 * kMillisecond)) ::usleep(nap);
+  return exit_;
+}
+
+int Child::stopped_by() const {
+  siginfo_t info{};
+  const bool known = !exit_ && ::waitid(P_PID, pid_, &info, WSTOPPED | WNOHANG | WNOWAIT) == 0;
+  return known && info.si_code == CLD_STOPPED ? info.si_status : 0;
+}
+
 std::optional<Exit> Child::kill() {
   signal(SIGKILL);
   killed_ = true;
-  for (int tries = 0; tries < 500 && !poll(); ++tries) ::usleep(2000);
-  return exit_;
+  return wait_until(steady_now() + kSecond);
 }
 
 }  // namespace faultline

@@ -1,6 +1,7 @@
-// Starts another program, never through a shell, and keeps hold of it by its process id.
+// The one way to make a process, and to keep hold of it by its id.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,6 +9,8 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/files.h"
+#include "base/time.h"
 
 namespace faultline {
 
@@ -31,10 +34,37 @@ struct Launch {
   bool own_group = false;  // signals then reach its descendants too, and the terminal's do not reach it
 };
 
+// Closed on exec; not valid if the kernel refused.
+struct Pipe {
+  Descriptor reader;
+  Descriptor writer;
+};
+[[nodiscard]] Pipe make_pipe();
+
+// A launch's words and variables, laid out beforehand, since a copy of a process with threads must not allocate.
+class Program {
+ public:
+  explicit Program(const Launch& launch);
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+
+  // These return only if they fail, and errno says why.
+  void exec(const std::string& path) const;
+  void exec_as_a_shell_would() const;
+
+ private:
+  std::vector<std::string> words_;
+  std::vector<std::string> variables_;
+  std::vector<char*> word_pointers_;
+  std::vector<char*> variable_pointers_;
+};
+
 // One thread an object. A child that still runs when its object ends is killed.
 class Child {
  public:
-  // The program begins with no signal blocked, and with SIGPIPE at its default.
+  // A copy of this process, which runs `body` and exits with its result.
+  [[nodiscard]] static Result<Child> fork(const std::function<int()>& body);
+  // Another program, never through a shell. It begins with no signal blocked, and with SIGPIPE at its default.
   [[nodiscard]] static Result<Child> start(const Launch& launch);
 
   Child(Child&& other) noexcept;
@@ -47,11 +77,15 @@ class Child {
   // Nothing while it runs.
   std::optional<Exit> poll();
   Exit wait();
+  // The deadline is on steady_now()'s clock.
+  std::optional<Exit> wait_until(Time deadline);
+  // The signal that holds it stopped, or 0.
+  [[nodiscard]] int stopped_by() const;
   // Gives up after a second, and then gives nothing: a program stuck in a driver outlasts even SIGKILL.
   std::optional<Exit> kill();
 
  private:
-  Child(int pid, bool own_group) : pid_(pid), own_group_(own_group) {}
+  explicit Child(int pid) : pid_(pid) {}
   void reap(int flags);
 
   int pid_ = 0;

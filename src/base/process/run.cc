@@ -27,17 +27,6 @@ struct Running {
   int nap_ms = 1;
 };
 
-struct Pipe {
-  Descriptor reader;
-  Descriptor writer;
-};
-
-Pipe make_pipe() {
-  std::array<int, 2> ends{-1, -1};
-  if (::pipe2(ends.data(), O_CLOEXEC) == 0) ::fcntl(ends[0], F_SETFL, O_NONBLOCK);
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
 Result<Running> start(const Invocation& invocation, std::size_t index) {
   const Descriptor nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
   Pipe out = make_pipe();
@@ -45,6 +34,7 @@ Result<Running> start(const Invocation& invocation, std::size_t index) {
   if (!nothing.valid() || !out.reader.valid() || !err.reader.valid()) {
     return fail_with_errno(invocation.command.empty() ? "" : invocation.command.front(), "cannot be started");
   }
+  for (const Pipe* pipe : {&out, &err}) ::fcntl(pipe->reader.get(), F_SETFL, O_NONBLOCK);
   auto child = Child::start({.command = invocation.command,
                              .environment = invocation.environment,
                              .in = nothing.get(),

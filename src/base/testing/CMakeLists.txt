@@ -1,3 +1,3 @@
 if(FAULTLINE_TESTS)
-  faultline_layer(base_testing USES base LIBS GTest::gtest)
+  faultline_layer(base_testing USES base base_process LIBS GTest::gtest)
 endif()

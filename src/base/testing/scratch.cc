@@ -1,8 +1,6 @@
 #include "base/testing/scratch.h"
 
 #include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -10,6 +8,7 @@
 #include <stdexcept>
 
 #include "base/files.h"
+#include "base/process/child.h"
 
 namespace faultline::testing {
 
@@ -43,20 +42,15 @@ std::string built(std::string_view name) { return fs::read_symlink("/proc/self/e
 
 Finished run(const std::vector<std::string>& command, std::string_view input) {
   const Scratch streams;
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, 0, streams.write("in", input).c_str(), O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, 1, streams.write("out", "").c_str(), O_WRONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, 2, streams.write("err", "").c_str(), O_WRONLY, 0);
-  std::vector<char*> argv;
-  for (const std::string& word : command) argv.push_back(const_cast<char*>(word.c_str()));
-  argv.push_back(nullptr);
-  pid_t pid = 0;
-  const int error = ::posix_spawnp(&pid, argv[0], &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  int status = 0;
-  if (error != 0 || ::waitpid(pid, &status, 0) != pid) throw std::runtime_error("cannot run " + command[0]);
-  return {.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+  const auto stream = [&](const char* name, std::string_view bytes, int mode) {
+    return Descriptor(::open(streams.write(name, bytes).c_str(), mode | O_CLOEXEC));
+  };
+  Result<Child> child = Child::start({.command = command,
+                                      .in = stream("in", input, O_RDONLY).get(),
+                                      .out = stream("out", "", O_WRONLY).get(),
+                                      .err = stream("err", "", O_WRONLY).get()});
+  if (!child) throw std::runtime_error(describe(child.error()));
+  return {.status = child->wait().status,
           .out = streams.read("out"),
           .err = streams.read("err")};
 }

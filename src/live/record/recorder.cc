@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <chrono>
 #include <cmath>
@@ -13,9 +12,13 @@
 #include <ctime>
 #include <set>
 #include <thread>
+#include <mutex>
 
 #include "base/output/output.h"
-#include "base/process/child.h"
+#include "base/process/helper.h"
+#include "base/process/wrapper.h"
+#include "base/wait.h"
+#include "live/net/launch.h"
 #include "base/strings.h"
 #include "live/record/hardware_sampler.h"
 #include "live/record/process_sampler.h"
@@ -26,6 +29,7 @@ namespace faultline {
 namespace {
 
 constexpr int kSamplesAtAnyCost = 3;
+constexpr Duration kTimeToFinish = 3 * kSecond;
 
 double seconds_on(clockid_t clock) {
   timespec now{};
@@ -33,15 +37,10 @@ double seconds_on(clockid_t clock) {
   return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
 }
 
-std::string host_name() {
-  std::array<char, 256> name{};
-  return ::gethostname(name.data(), name.size() - 1) == 0 && name[0] != '\0' ? name.data() : "localhost";
-}
-
 // Stops writing at the first error, which it keeps.
 class Journal {
  public:
-  Journal(RecordingFiles& files, const RecordOptions& options) : files_(files), options_(options) {}
+  Journal(RecordingFiles& files, int warnings) : files_(files), warnings_(warnings) {}
 
   void write(const std::vector<Sample>& samples, const std::vector<ToolProblem>& problems = {}) {
     const double now = seconds_on(CLOCK_REALTIME);
@@ -51,16 +50,13 @@ class Journal {
     for (const ToolProblem& problem : problems) {
       lines += recording_problem(now, problem.tool, problem.timed_out ? "timeout" : "failed", problem.detail);
       if (warned_of_.insert(problem.tool).second) {
-        options_.warn({.where = problem.tool,
+        print_warning(warnings_, {.where = problem.tool,
                        .what = problem.timed_out ? "hung, and was timed out" : "gave no sample",
                        .why = problem.detail});
       }
     }
     if (lines.empty() || error_) return;
-    if (auto written = files_.write(lines, now); !written) {
-      error_ = written.error();
-      if (!options_.command.empty()) options_.warn(*error_);
-    }
+    if (auto written = files_.write(lines, now); !written) error_ = written.error();
   }
 
   [[nodiscard]] std::optional<Error> error() {
@@ -70,7 +66,7 @@ class Journal {
 
  private:
   RecordingFiles& files_;
-  const RecordOptions& options_;
+  int warnings_;
   std::mutex mutex_;
   std::set<std::string> warned_of_;
   std::optional<Error> error_;
@@ -91,55 +87,19 @@ void sample_hardware(const std::stop_token& stop, Journal& journal, double inter
   }
 }
 
-class Signals {
- public:
-  Signals() {
-    sigemptyset(&set_);
-    for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGCHLD}) {
-      // One that is ignored, as under nohup, stays so.
-      struct sigaction action{};
-      ::sigaction(number, nullptr, &action);
-      if (action.sa_handler != SIG_IGN) sigaddset(&set_, number);
-    }
-    ::pthread_sigmask(SIG_BLOCK, &set_, nullptr);
-  }
-
-  // False if recording should end before `deadline`: the command has, or, without one, a signal came.
-  bool wait_until(double deadline, std::optional<Child>& command) const {
-    while (!command || !command->poll()) {
-      const double left = std::min(deadline - seconds_on(CLOCK_MONOTONIC), 10.0);
-      if (left <= 0) return true;
-      const timespec timeout{static_cast<time_t>(left), static_cast<long>(std::fmod(left, 1) * 1e9)};
-      siginfo_t info{};
-      const int number = ::sigtimedwait(&set_, &info, &timeout);
-      if (number < 0 || number == SIGCHLD) continue;
-      if (!command) return false;
-      // What the terminal sends reaches the command by itself.
-      if (info.si_code != SI_KERNEL) command->signal(number);
-    }
-    return false;
-  }
-
- private:
-  sigset_t set_{};
-};
-
-void sample_processes(const RecordOptions& options, Journal& journal, const Signals& signals,
-                      std::optional<Child>& command) {
-  std::vector<int> pids = options.pids;
-  if (command) pids.push_back(command->pid());
-  ProcessSampler sampler(pids);
-  const double start = seconds_on(CLOCK_MONOTONIC);
+void sample_processes(const RecordOptions& options, Journal& journal, int stop) {
+  ProcessSampler sampler(options.pids);
+  const double start = static_cast<double>(steady_now()) / kSecond;
   const double end = start + options.duration.value_or(INFINITY);
   for (int taken = 0; !journal.error(); ++taken) {
-    const double now = seconds_on(CLOCK_MONOTONIC);
+    const double now = static_cast<double>(steady_now()) / kSecond;
     const double cpu_before = seconds_on(CLOCK_THREAD_CPUTIME_ID);
     journal.write(sampler.sample(now));
-    if (now >= end || (!pids.empty() && !sampler.job_is_running())) return;
+    if (now >= end || (!options.pids.empty() && !sampler.job_is_running())) return;
     // Samples start out closer together, so that a short job gets enough, as far as half a percent of a core allows.
     const double cost = taken < kSamplesAtAnyCost ? 0 : seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
     const double gap = std::min(options.interval, std::max({1.0, (now - start) / 10, 200 * cost}));
-    if (!signals.wait_until(now + 1.5 * gap > end ? end : now + gap, command)) return;
+    if (wait_for(stop, POLLIN, std::llround((now + 1.5 * gap > end ? end : now + gap) * kSecond)) != 0) return;
   }
 }
 
@@ -154,37 +114,74 @@ Result<void> check(const RecordOptions& options) {
   return {};
 }
 
+std::string node_folder(const RecordOptions& options) {
+  return options.folder + "/" + (options.node.empty() ? net::host_name() : options.node);
+}
+
+// Until `stop` is readable, at the latest.
+Result<void> sample_host(const RecordOptions& options, int stop, int warnings) {
+  if (auto made = make_folder(node_folder(options)); !made) return made;
+  const double now = seconds_on(CLOCK_REALTIME);
+  RecordingFiles files(fmt::format("{}/recording-{:.0f}-{}", node_folder(options), now, ::getpid()), net::host_name(),
+                       options.most_bytes);
+  if (auto opened = files.write({}, now); !opened) return opened;
+  Journal journal(files, warnings);
+  {
+    const std::jthread hardware([&](const std::stop_token& end) { sample_hardware(end, journal, options.interval); });
+    sample_processes(options, journal, stop);
+  }
+  if (auto error = journal.error()) return fail(*error);
+  return {};
+}
+
+void say_where(const RecordOptions& options) {
+  print_aside(STDERR_FILENO, fmt::format("Recorded in {}. Next: faultline diagnose {}", node_folder(options), options.folder));
+}
+
+// The sampling has a process of its own, so that no disk, tool or limit that it runs into can hold up or end the job.
+int record_job(RecordOptions options) {
+  Wrapper wrapper;
+  wrapper.start(options.command);
+  options.pids.push_back(wrapper.job().pid());
+  Pipe stop = make_pipe();
+  const auto warn = [](int fd, Error why) {
+    why.hint = "the job is not affected, but its recording is missing or incomplete";
+    print_warning(fd, why);
+  };
+  Result<Child> sampler = Child::fork([&] {
+    ::setsid();
+    const std::vector<Descriptor> kept = become_helper("faultline-rec", {stop.reader.get(), STDERR_FILENO});
+    const Result<void> sampled = sample_host(options, kept[0].get(), kept[1].get());
+    if (!sampled) warn(kept[1].get(), sampled.error());
+    return sampled ? 0 : 1;
+  });
+  if (!sampler) warn(STDERR_FILENO, sampler.error());
+  wrapper.wait();
+  stop.writer = Descriptor();
+  if (sampler) {
+    const Exit exit = sampler->wait_until(steady_now() + kTimeToFinish).value_or(Exit{.signal = SIGKILL});
+    sampler->kill();
+    if (exit.signal != 0) warn(STDERR_FILENO, {.where = node_folder(options), .what = "the recorder hung or was killed"});
+    if (exit.signal == 0 && exit.status == 0) say_where(options);
+  }
+  return wrapper.end_like_job();
+}
+
 }  // namespace
 
-Result<Recorded> record(const RecordOptions& options) {
+Result<int> record(const RecordOptions& options) {
   if (auto checked = check(options); !checked) return fail(checked.error());
-  const std::string host = host_name();
-  Recorded recorded{options.folder + "/" + (options.node.empty() ? host : options.node)};
-  if (auto made = make_folder(recorded.folder); !made) return fail(made.error());
-  const double now = seconds_on(CLOCK_REALTIME);
-  RecordingFiles files(fmt::format("{}/recording-{:.0f}-{}", recorded.folder, now, ::getpid()), host,
-                       options.most_bytes);
-  if (auto opened = files.write({}, now); !opened) return fail(opened.error());
-
-  const Signals signals;
-  std::optional<Child> command;
-  if (!options.command.empty()) {
-    auto started = Child::start({.command = options.command});
-    if (!started) return fail(started.error());
-    command = std::move(*started);
+  if (!options.command.empty()) return record_job(options);
+  sigset_t endings{};
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2}) {
+    // One that is ignored, as under nohup, stays so.
+    struct sigaction action{};
+    if (::sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) sigaddset(&endings, number);
   }
-  Journal journal(files, options);
-  {
-    const std::jthread hardware([&](const std::stop_token& stop) { sample_hardware(stop, journal, options.interval); });
-    sample_processes(options, journal, signals, command);
-  }
-  if (command) {
-    signals.wait_until(INFINITY, command);
-    recorded.status = command->wait().status;
-  } else if (auto error = journal.error()) {
-    return fail(*error);
-  }
-  return recorded;
+  const Signals signals(endings);
+  if (auto sampled = sample_host(options, signals.fd(), STDERR_FILENO); !sampled) return fail(sampled.error());
+  say_where(options);
+  return 0;
 }
 
 }  // namespace faultline

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,16 +18,10 @@ struct RecordOptions {
   double interval = 10;  // seconds
   std::optional<double> duration;
   std::int64_t most_bytes = 256 << 20;
-  std::function<void(const Error&)> warn;  // called from any thread
 };
 
-struct Recorded {
-  std::string folder;
-  int status = 0;  // the command's
-};
-
-// Call it from the program's only thread: it takes over SIGINT, SIGTERM, SIGHUP, SIGUSR1 and SIGUSR2, and passes them
-// on to the command. Once a command has started, nothing that goes wrong with the recording disturbs it.
-[[nodiscard]] Result<Recorded> record(const RecordOptions& options);
+// Gives the status to exit with. Call it from the program's only thread. With a command, this process is its Wrapper,
+// and only wrong options are errors.
+[[nodiscard]] Result<int> record(const RecordOptions& options);
 
 }  // namespace faultline

@@ -34,7 +34,6 @@ Result<void> RecordingFiles::start_file(double time) {
 }
 
 Result<void> RecordingFiles::write(std::string_view lines, double time) {
-  const std::scoped_lock lock(mutex_);
   if (!file_.valid() || file_bytes_ + std::ssize(lines) > most_file_bytes_) {
     if (auto started = start_file(time); !started) return started;
   }

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <deque>
-#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -13,7 +12,6 @@
 
 namespace faultline {
 
-// Safe from many threads.
 class RecordingFiles {
  public:
   // Files are named `stem`-0001.jsonl and so on. Past `most_bytes` the oldest go, except the first, which holds the
@@ -29,7 +27,6 @@ class RecordingFiles {
   std::string stem_;
   std::string host_;
   std::int64_t most_file_bytes_;
-  std::mutex mutex_;
   std::deque<std::string> paths_;
   Descriptor file_;
   std::int64_t file_bytes_ = 0;

@@ -9,7 +9,8 @@
 
 #include "base/wait.h"
 #include "live/detector/protocol/detector.h"
-#include "live/detector/runtime/detach.h"
+#include "base/process/child.h"
+#include "base/process/helper.h"
 #include "live/detector/runtime/membership.h"
 #include "live/detector/runtime/tenant.h"
 
@@ -302,20 +303,29 @@ class Monitor {
   Time next_metrics_ = 0;
 };
 
+int run_monitor(const RunOptions& options, int listener, int memory) {
+  std::vector<Descriptor> kept = become_helper("faultline-watch", {listener, memory, STDERR_FILENO});
+  const Descriptor file = kept[1].valid() ? std::move(kept[1]) : nameless_file("faultline-roster");
+  auto stream = std::make_shared<Descriptor>(std::move(kept[2]));
+  Result<Membership> membership = Membership::begin(options, file.get());
+  if (!membership) {
+    print_warning(stream->get(), membership.error());
+    return 1;
+  }
+  Monitor(options, std::move(kept[0]), file.get(), std::move(*membership), std::move(stream)).run();
+  return 0;
+}
+
 }  // namespace
 
+// As an orphan, so that a launcher that walks the tree of processes neither signals it nor waits for it.
 void start_monitor(const RunOptions& options, int listener, int memory) {
-  run_detached("faultline-watch", {listener, memory, STDERR_FILENO}, [&](std::vector<Descriptor> kept) {
-    const Descriptor file = kept[1].valid() ? std::move(kept[1]) : nameless_file("faultline-roster");
-    auto stream = std::make_shared<Descriptor>(std::move(kept[2]));
-    Result<Membership> membership = Membership::begin(options, file.get());
-    if (!membership) {
-      print_warning(stream->get(), membership.error());
-      return;
-    }
-    Monitor monitor(options, std::move(kept[0]), file.get(), std::move(*membership), std::move(stream));
-    monitor.run();
+  Result<Child> parent = Child::fork([&]() -> int {
+    setsid();
+    const Result<Child> monitor = Child::fork([&] { return run_monitor(options, listener, memory); });
+    _exit(monitor ? 0 : 1);  // without the destructor, which would kill it
   });
+  if (parent) parent->wait();
 }
 
 }  // namespace faultline::detector

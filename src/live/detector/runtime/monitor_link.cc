@@ -1,12 +1,13 @@
 #include "live/detector/runtime/monitor_link.h"
 
 #include <unistd.h>
+#include <fmt/core.h>
 
 #include <array>
 
 #include "base/wait.h"
 #include "live/detector/runtime/monitor.h"
-#include "live/detector/runtime/reporter.h"
+#include "base/process/helper.h"
 
 namespace faultline::detector {
 namespace {

@@ -9,6 +9,7 @@
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "base/wait.h"
+#include "base/process/helper.h"
 
 namespace faultline::detector {
 namespace {
@@ -49,9 +50,7 @@ void run_command(const Launch& launch) {
     print_warning(launch.err, child.error());
     return;
   }
-  const Time deadline = steady_now() + kTimeForCommand;
-  while (!child->poll() && steady_now() < deadline) usleep(10000);
-  if (!child->poll())
+  if (!child->wait_until(steady_now() + kTimeForCommand))
     print_warning(launch.err, {.where = "--on-fault", .what = "the command took too long and is killed"});
 }
 
@@ -65,13 +64,6 @@ std::string label_value(std::string_view text) {
 }
 
 }  // namespace
-
-void print_line(int fd, std::string_view text) { (void)write_all(fd, fmt::format("faultline: {}\n", printable(text))); }
-
-void print_warning(int fd, const Error& error) {
-  print_line(fd, fmt::format("warning: {}{}{}{}{}", error.where, error.where.empty() ? "" : ": ", reason(error),
-                             error.hint.empty() ? "" : "; ", error.hint));
-}
 
 Reporter::Reporter(const RunOptions& options, SharedFile stream) : options_(options), stream_(std::move(stream)) {
   if (!options.fault_commands.empty()) runner_.emplace();
@@ -89,7 +81,7 @@ void Reporter::append(const Event& event) {
 
 void Reporter::say(const Text& text) {
   flush();
-  printer_.post([stream = stream_, line = text.in(options_.language)] { print_line(stream->get(), line); });
+  printer_.post([stream = stream_, line = text.in(options_.language)] { print_aside(stream->get(), "faultline: " + line, kDay); });
 }
 
 void Reporter::warn(const Error& error) {

@@ -60,8 +60,4 @@ class Reporter {
   std::array<std::int64_t, names_of(State{}).size()> counts_{};
 };
 
-// One line on `fd`, in the detector's name.
-void print_line(int fd, std::string_view text);
-void print_warning(int fd, const Error& error);
-
 }  // namespace faultline::detector

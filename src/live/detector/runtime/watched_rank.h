@@ -1,4 +1,4 @@
-// The process that stands between a launcher and a rank. Call these from a process with one thread.
+// Puts a rank under this host's monitor. Call these from a process with one thread.
 #pragma once
 
 #include <string>
@@ -8,8 +8,7 @@
 
 namespace faultline::detector {
 
-// Runs `command` under this host's monitor, with our streams, descriptors and signals, and gives its exit status.
-// If a signal ends the command, the same signal ends this process.
+// Is the Wrapper of `command`, and gives its exit status.
 [[nodiscard]] int run_watched(const RunOptions& options, const std::vector<std::string>& command);
 
 // Says why there is no watching, and becomes `command`.
