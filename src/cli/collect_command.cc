@@ -35,7 +35,7 @@ Result<std::string> redaction_secret(const Arguments& arguments) {
                   "nodes, give all the same secret.",
                   "未设置 FAULTLINE_SECRET，本节点的化名与其他节点对不上。多节点作业请为所有节点设置同一个密钥。"},
                  language_of(arguments));
-  return fmt::format("{:016x}{:016x}", net::random_number(), net::random_number());
+  return net::random_secret();
 }
 
 Result<collect::CollectOptions> collect_options_from(const Arguments& arguments) {

@@ -48,6 +48,9 @@ Turns colour and progress bars off.
 The secret that the ranks of one \fBrun\fR or \fBprobe\fR share.
 .SH FILES
 .TP
+.I ~/.local/state/faultline/key
+Your key for a \fBrun\fR or \fBprobe\fR that has no secret; under \fBXDG_STATE_HOME\fR if that is set.
+.TP
 .I ~/.config/faultline/rules/
 Your own rules; under \fBXDG_CONFIG_HOME\fR if that is set.
 .TP

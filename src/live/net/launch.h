@@ -40,8 +40,8 @@ struct Launch {
   int attempt = 0;
   std::string purpose;
   Seed seed;
-  std::string secret;  // empty if there is none
-  // Where sockets may listen. Without a secret, or with a loopback --seed, on loopback only.
+  std::string secret;  // the one that was given, else the user's own key
+  // Where sockets may listen. With the user's key, or with a loopback --seed, on loopback only.
   Scope scope = Scope::kLoopback;
 
   // The same in every process of the job that has this purpose. Put Roster::session in `use` once it is known, so

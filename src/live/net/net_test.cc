@@ -1,18 +1,27 @@
 #include <gtest/gtest.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <map>
 #include <thread>
+#include <array>
+#include <filesystem>
+#include <latch>
 
 #include "base/testing/scratch.h"
 #include "live/net/rendezvous.h"
+#include "base/kernel_files.h"
+#include "base/strings.h"
+#include "live/net/user_key.h"
 
 namespace faultline::net {
 namespace {
 
 using Variables = std::map<std::string, std::string>;
 
-Result<Launch> launch_with(const Variables& variables, const LaunchOptions& options = {}) {
+Result<Launch> launch_with(Variables variables, const LaunchOptions& options = {}) {
+  const testing::Scratch home;
+  variables.try_emplace("HOME", home.root());
   return read_launch(options, "test", [&](const char* name) -> std::optional<std::string> {
     if (!variables.contains(name)) return std::nullopt;
     return variables.at(name);
@@ -84,6 +93,61 @@ TEST(Secret, ComesFromAPrivateFileAsEditorsSaveIt) {
   EXPECT_FALSE(load_secret(file, "other"));
   chmod(file.c_str(), 0600);
   EXPECT_EQ(load_secret(file, "other").value(), "sesame");
+}
+
+TEST(UserKey, StandsInForASecretAndKeepsOtherUsersOut) {
+  const testing::Scratch home;
+  const Launch first = launch_with({{"HOME", home.root()}}).value();
+  EXPECT_EQ(load_secret(home.path(".local/state/faultline/key"), {}).value(), first.secret);
+  std::string sealed = "hello";
+  first.key("meet").seal(sealed);
+  EXPECT_TRUE(launch_with({{"HOME", home.root()}})->key("meet").open(sealed));
+  EXPECT_FALSE(launch_with({})->key("meet").open(sealed));
+}
+
+TEST(UserKey, IsTheSameForAllWhoStartTogether) {
+  const testing::Scratch home;
+  std::vector<Result<std::string>> keys(16);
+  std::latch together(std::ssize(keys));
+  std::vector<std::jthread> threads;
+  for (Result<std::string>& key : keys) {
+    threads.emplace_back([&] {
+      together.arrive_and_wait();
+      key = user_key(std::array{KeyPlace{home.root(), "a/b"}});
+    });
+  }
+  threads.clear();
+  for (const Result<std::string>& key : keys) EXPECT_EQ(key.value() + "\n", home.read("a/b/key"));
+  EXPECT_EQ(names_in(home.path("a/b")), std::vector<std::string>{"key"});
+}
+
+TEST(UserKey, ComesFromTheNextPlaceIfOneIsUnusableOrNotPrivate) {
+  namespace fs = std::filesystem;
+  const testing::Scratch scratch;
+  const std::string planted(kRandomSecretBytes, 'k');
+  const auto plant = [&](const std::string& folder, std::string_view key, mode_t mode, mode_t folder_mode = 0700) {
+    chmod(scratch.write(folder + "/key", key).c_str(), mode);
+    chmod(scratch.path(folder).c_str(), folder_mode);
+    return KeyPlace{scratch.root(), folder};
+  };
+  ASSERT_EQ(user_key(std::array{plant("sound", planted, 0600)}).value(), planted);
+  fs::create_symlink("sound", scratch.path("linked"));
+  std::vector<KeyPlace> places = {{"", "unset"},
+                                  {scratch.path("absent"), "x"},
+                                  {scratch.write("file", ""), "x"},
+                                  {scratch.root(), "linked"},
+                                  plant("readable", planted, 0640),
+                                  plant("writable", planted, 0600, 0777),
+                                  plant("cut", "kkk", 0600)};
+  // Only root can give a file away.
+  if (const KeyPlace place = plant("theirs", planted, 0600); chown(scratch.path("theirs").c_str(), geteuid() + 1, -1) == 0) {
+    places.insert(places.end(), {place, {scratch.path("theirs"), "under-sudo"}});
+  }
+  EXPECT_TRUE(contains(user_key(places).error().why, scratch.path("readable")));
+  places.push_back({scratch.root(), "next"});
+  const std::string key = user_key(places).value();
+  EXPECT_EQ(key + "\n", scratch.read("next/key"));
+  EXPECT_FALSE(fs::exists(scratch.path("absent")));
 }
 
 TEST(Key, AcceptsOnlyWhatItSealed) {

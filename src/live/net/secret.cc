@@ -2,8 +2,10 @@
 
 #include <sodium.h>
 #include <sys/stat.h>
+#include <fmt/core.h>
 
 #include <cstring>
+#include <cstdlib>
 
 #include "base/files.h"
 #include "base/strings.h"
@@ -12,6 +14,11 @@ namespace faultline::net {
 namespace {
 
 constexpr std::size_t kLongestSecret = 4096;
+
+void start_sodium() {
+  static const bool started = sodium_init() >= 0;
+  if (!started) std::abort();
+}
 
 const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
 
@@ -39,6 +46,7 @@ Result<std::string> load_secret(const std::optional<std::string>& file, const st
 
 Key::Key(std::string_view secret, std::string_view context) {
   static_assert(sizeof(state_) == sizeof(crypto_auth_hmacsha256_state));
+  start_sodium();
   crypto_auth_hmacsha256_state state;
   const std::string material = "faultline " + std::string(secret);
   crypto_auth_hmacsha256_init(&state, bytes_of(material), material.size());
@@ -72,9 +80,16 @@ std::optional<std::string_view> Key::open(std::string_view sealed, std::string_v
 }
 
 std::uint64_t random_number() {
+  start_sodium();
   std::uint64_t value = 0;
   randombytes_buf(&value, sizeof(value));
   return value;
 }
+
+std::string random_secret() {
+  return fmt::format("{:016x}{:016x}{:016x}{:016x}", random_number(), random_number(), random_number(), random_number());
+}
+
+void close_random_device() { randombytes_close(); }
 
 }  // namespace faultline::net

@@ -38,5 +38,9 @@ class Key {
 
 // From the operating system.
 [[nodiscard]] std::uint64_t random_number();
+inline constexpr std::size_t kRandomSecretBytes = 64;
+[[nodiscard]] std::string random_secret();
+// Call it before closing descriptors wholesale: before Linux 3.17, libsodium keeps one. It opens another when needed.
+void close_random_device();
 
 }  // namespace faultline::net

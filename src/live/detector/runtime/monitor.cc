@@ -304,6 +304,7 @@ class Monitor {
 };
 
 int run_monitor(const RunOptions& options, int listener, int memory) {
+  net::close_random_device();
   std::vector<Descriptor> kept = become_helper("faultline-watch", {listener, memory, STDERR_FILENO});
   const Descriptor file = kept[1].valid() ? std::move(kept[1]) : nameless_file("faultline-roster");
   auto stream = std::make_shared<Descriptor>(std::move(kept[2]));
