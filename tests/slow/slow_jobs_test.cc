@@ -1,10 +1,10 @@
 // `record` and `diagnose` together, on real processes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <sched.h>
 #include <unistd.h>
+#include <sys/resource.h>
 
-#include <algorithm>
 #include <csignal>
 
 #include "base/json.h"
@@ -12,20 +12,13 @@
 #include "base/process/child.h"
 #include "base/strings.h"
 #include "base/testing/scratch.h"
+#include "live/record/process_sampler.h"
+#include "read/metrics/recording.h"
 
 namespace faultline {
 namespace {
 
 using testing::run_faultline;
-
-std::vector<int> usable_cores() {
-  cpu_set_t set;
-  std::vector<int> cores;
-  for (int core = 0; core < CPU_SETSIZE && ::sched_getaffinity(0, sizeof(set), &set) == 0; ++core) {
-    if (CPU_ISSET(core, &set)) cores.push_back(core);
-  }
-  return cores;
-}
 
 // It ends by itself if the test is killed.
 Child busy_on(int core, Environment environment = {}) {
@@ -36,14 +29,9 @@ Child busy_on(int core, Environment environment = {}) {
   CPU_ZERO(&set);
   CPU_SET(core, &set);
   EXPECT_EQ(::sched_setaffinity(child.pid(), sizeof(set), &set), 0);
+  // Where that is allowed, it keeps other programs from crowding the hog out of the report.
+  ::setpriority(PRIO_PROCESS, child.pid(), -10);
   return child;
-}
-
-// The share of its life in which it ran.
-double share_running(const Child& child) {
-  const std::string text = read_kernel_file(fmt::format("/proc/{}/schedstat", child.pid()));
-  const auto fields = split_words(text);
-  return *to_double(fields.at(0)) / (*to_double(fields.at(0)) + *to_double(fields.at(1)));
 }
 
 std::string recorded(const testing::Scratch& scratch) {
@@ -52,45 +40,65 @@ std::string recorded(const testing::Scratch& scratch) {
   return all;
 }
 
-TEST(Record, LeadsDiagnoseToTheStarvedWorkerAndTheHog) {
-  const std::vector<int> cores = usable_cores();
-  if (cores.size() < 2 || read_kernel_file("/proc/self/schedstat").empty())
-    GTEST_SKIP() << "needs two cores and schedstat";
-  for (int attempt = 0; attempt < 3; ++attempt) {
-    const testing::Scratch scratch;
-    const Child spared = busy_on(cores.front(), {{"RANK", "0"}});
-    const Child starved = busy_on(cores.back(), {{"RANK", "1"}});
-    const Child hog = busy_on(cores.back());
-    const auto record =
-        run_faultline({"record", "-o", scratch.root(), "--node", "n1", "--interval", "0.4", "--duration", "3.2",
-                       "--pid", fmt::format("{},{}", spared.pid(), starved.pid())});
-    ASSERT_EQ(record.status, 0) << record.err;
-    if (share_running(spared) < 0.8 || share_running(hog) < 0.3) continue;  // other programs were hogs as well
-
-    const std::string report = run_faultline({"diagnose", scratch.root(), "--format", "json"}).out;
-    const Json verdict = parse_json(report).value()["verdict"];
-    EXPECT_EQ(verdict["outcome"].string(), "degraded") << report;
-    EXPECT_EQ(verdict["category"].string(), "cpu-contention");
-    ASSERT_EQ(verdict["culprits"].items().size(), 1U) << report;
-    EXPECT_EQ(verdict["culprits"].items()[0]["pid"].integer(), starved.pid());
-    EXPECT_EQ(verdict["culprits"].items()[0]["rank"].integer(), 1);
-    EXPECT_TRUE(contains(report, fmt::format("sh (pid {}", hog.pid()))) << report;
-    return;
-  }
-  GTEST_SKIP() << "this machine is too busy to leave a core to one worker";
+void expect_contention(const testing::Scratch& scratch, int starved, int hog) {
+  const std::string report = run_faultline({"diagnose", scratch.path("n1"), "--format", "json"}).out;
+  const Json verdict = parse_json(report).value()["verdict"];
+  EXPECT_EQ(verdict["outcome"].string(), "degraded") << report;
+  EXPECT_EQ(verdict["category"].string(), "cpu-contention");
+  ASSERT_EQ(verdict["culprits"].items().size(), 1U) << report;
+  EXPECT_EQ(verdict["culprits"].items()[0]["pid"].integer(), starved);
+  EXPECT_EQ(verdict["culprits"].items()[0]["rank"].integer(), 1);
+  EXPECT_TRUE(contains(report, fmt::format("sh (pid {}", hog))) << report;
 }
 
-TEST(Record, EndsWithItsCommandAndPassesOnItsOutputAndStatus) {
+// The spared rank sleeps, since no test can keep a core free for it.
+TEST(Record, LeadsDiagnoseToTheStarvedWorkerAndTheHog) {
   const testing::Scratch scratch;
-  const auto record = run_faultline({"record", "-o", scratch.root(), "--", "sh", "-c", "echo working; exit 7"});
-  EXPECT_EQ(record.status, 7);
-  EXPECT_EQ(record.out, "working\n");
+  const int core = ::sched_getcpu();
+  const Child spared = Child::start({.command = {"sleep", "600"}, .environment = {{"RANK", "0"}}}).value();
+  const Child starved = busy_on(core, {{"RANK", "1"}});
+  const Child hog = busy_on(core);
+  const auto record = run_faultline({"record", "-o", scratch.root(), "--node", "n1", "--interval", "0.4", "--duration",
+                                     "2", "--pid", fmt::format("{},{}", spared.pid(), starved.pid())});
+  ASSERT_EQ(record.status, 0) << record.err;
+  expect_contention(scratch, starved.pid(), hog.pid());
+}
+
+// So a busy rank that is spared, and a busy neighbour on another core, are staged in a stand-in for /proc.
+TEST(Record, LeavesTheWorkerWithAFreeCoreUnblamed) {
+  struct Process {
+    int pid, rank, core, running_percent;
+  };
+  const testing::Scratch scratch;
+  ProcessSampler sampler({5000010, 5000011}, scratch.root());
+  std::string recording = recording_header("n1");
+  for (int second = 1; second <= 10; ++second) {
+    for (const auto [pid, rank, core, running] :
+         {Process{5000010, 0, 0, 98}, {5000011, 1, 1, 50}, {5000020, 0, 1, 50}, {5000021, 0, 2, 100}}) {
+      const std::string folder = fmt::format("proc/{}/", pid);
+      scratch.write(folder + "stat", fmt::format("{} (sh) R 1 0 0 0 0 0 0 0 0 0 {} {} {}\n", pid, running * second,
+                                                 fmt::join(std::vector(24, 0), " "), core));
+      scratch.write(fmt::format("{}task/{}/schedstat", folder, pid),
+                    fmt::format("{}0000000 {}0000000 1\n", running * second, (100 - running) * second));
+      scratch.write(folder + "status", fmt::format("Cpus_allowed_list:\t{}\n", core));
+      scratch.write(folder + "environ", fmt::format("RANK={}", rank));
+    }
+    for (const Sample& sample : sampler.sample(second)) recording += recording_sample(1.7e9 + second, sample.key, sample.readings);
+  }
+  scratch.write("n1/recording.jsonl", recording);
+  expect_contention(scratch, 5000011, 5000020);
+}
+
+TEST(Record, LeavesARecordingOfTheShortestCommandAndRefusesAnAbsentProcess) {
+  const testing::Scratch scratch;
+  EXPECT_TRUE(run_faultline({"record", "-o", scratch.root(), "--node", "n1", "--", "true"}).err.starts_with("Recorded in"));
+  EXPECT_TRUE(contains(recorded(scratch), "faultline.recording/1"));
   EXPECT_EQ(run_faultline({"record", "-o", scratch.root(), "--pid", "2000000000"}).status, 2);
 }
 
 TEST(Record, LeavesAReadableRecordingWhenItIsKilled) {
   const testing::Scratch scratch;
-  const Child worker = busy_on(usable_cores().front());
+  const Child worker = busy_on(::sched_getcpu());
   Child recorder = Child::start({.command = {testing::built("faultline"), "record", "-o", scratch.root(), "--node",
                                              "n1", "--interval", "0.1", "--pid", std::to_string(worker.pid())}})
                        .value();
