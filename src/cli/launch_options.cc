@@ -19,7 +19,8 @@ std::vector<Option> with_launch_options(std::vector<Option> own) {
           {.name = "--job", .value = "ID", .help = "Keeps this job apart from others (default: from the launcher)"},
           {.name = "--secret-file",
            .value = "FILE",
-           .help = "The job's secret (default: FAULTLINE_SECRET); without one, only loopback is used, under a key of your own"},
+           .help = "The job's secret (default: FAULTLINE_SECRET); without one, only loopback is used, under a key of "
+                   "your own"},
           {.name = "--meet-timeout",
            .value = "SECONDS",
            .help = "How long to wait for all ranks to start (default: 120)"},

@@ -18,9 +18,14 @@ if(TARGET faultline_mpi)
   add_dependencies(live_test faultline_mpi sample-mpi)
 endif()
 
+find_program(FAULTLINE_PYTHON python3 REQUIRED)
+foreach(command Run Record)
+  add_test(NAME wrapper_${command}_test COMMAND ${FAULTLINE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/wrapper_test.py ${command})
+  set_tests_properties(wrapper_${command}_test PROPERTIES ENVIRONMENT FAULTLINE=$<TARGET_FILE:faultline> TIMEOUT 600)
+endforeach()
+
 # An interpreter cannot load a library that was built for a sanitizer.
-find_program(FAULTLINE_PYTHON python3)
-if(FAULTLINE_PYTHON AND NOT FAULTLINE_SANITIZERS)
+if(NOT FAULTLINE_SANITIZERS)
   add_test(NAME python_test COMMAND ${FAULTLINE_PYTHON} -B -m unittest discover -s tests
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/python)
   set_tests_properties(python_test PROPERTIES ENVIRONMENT FAULTLINE_PROGRAM=$<TARGET_FILE:faultline> TIMEOUT 1800

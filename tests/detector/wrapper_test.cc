@@ -1,4 +1,4 @@
-// `faultline run` must be invisible to the launcher and to the rank.
+// What `faultline run` adds to the wrapper that wrapper_test.py tests.
 #include <gtest/gtest.h>
 
 #include <csignal>
@@ -10,26 +10,40 @@
 namespace faultline::testing {
 namespace {
 
-TEST(Wrapper, PassesOnStreamsArgumentsAndTheStatus) {
-  const Finished done = run_faultline(
-      {"run", "--", "sh", "-c", R"(cat; echo "$@"; echo oops >&2)", "sh", "--out", "", "[a,b]", "--", "x"}, "in\n");
-  EXPECT_EQ(done.status, 0);
-  EXPECT_EQ(done.out, "in\n--out  [a,b] -- x\n");
-  EXPECT_EQ(done.err, "oops\n");
-  EXPECT_EQ(run_faultline({"run", "--", "sh", "-c", "exit 42"}).status, 42);
-  EXPECT_EQ(run_faultline({"run", "--", "/no/such/program"}).status, 127);
+TEST(Wrapper, SaysNothingOfItsOwnButRefusesAWrongCall) {
+  EXPECT_EQ(run_faultline({"run", "--", "sh", "-c", "echo oops >&2"}).err, "oops\n");
   EXPECT_EQ(run_faultline({"run", "--seed", "host:port", "--", "true"}).status, 2);
 }
 
-TEST(Wrapper, PassesOnSignals) {
+TEST(Wrapper, BlamesNoRankThatWasToldToStop) {
   LiveJob job(1);
-  job.start(0, {"sh", "-c", "trap 'echo got USR1' USR1; trap 'exit 7' TERM; echo ready; while :; do sleep 0.05; done"});
+  job.start(0, {"sh", "-c", "trap 'exit 7' TERM; echo ready; while :; do sleep 0.05; done"});
   ASSERT_TRUE(eventually([&] { return contains(job.output(0), "ready"); }));
-  kill(job.wrapper(0).pid(), SIGUSR1);
-  ASSERT_TRUE(eventually([&] { return contains(job.output(0), "got USR1"); }));
   kill(job.wrapper(0).pid(), SIGTERM);
   EXPECT_EQ(job.wrapper(0).wait().status, 7);
   EXPECT_EQ(job.story("n0"), "");
+}
+
+TEST(Wrapper, EndsAStoppedRankWhenTheMonitorAsks) {
+  LiveJob job(2);
+  job.options = {"--on-fault", "end"};
+  job.start_all();
+  ASSERT_TRUE(job.is_running());
+  kill(job.command_pid(0), SIGSTOP);
+  ASSERT_TRUE(eventually([&] { return job.wrapper(0).stopped_by() != 0; }));
+  kill(job.command_pid(1), SIGKILL);
+  ASSERT_TRUE(eventually([&] { return job.wrapper(0).poll().has_value(); }));
+  EXPECT_EQ(job.wrapper(0).wait().signal, SIGTERM);
+}
+
+TEST(Wrapper, KeepsOutARankWithAnotherUsersKey) {
+  LiveJob job(2);
+  const Scratch other_home;
+  job.options = {"--meet-timeout", "0.5"};
+  job.start(0, {"sleep", "100"});
+  job.launch(1, {built("faultline"), "run", "--seed", job.seed, "--job", job.folder.root(), "--", "sleep", "100"},
+             {{"RANK", "1"}, {"WORLD_SIZE", "2"}, {"FAULTLINE_SECRET", ""}, {"XDG_STATE_HOME", other_home.root()}});
+  job.expect({"n0"}, "absent  1");
 }
 
 TEST(Wrapper, TakesItsRankAlongWhenItIsKilled) {
@@ -47,7 +61,6 @@ TEST(Wrapper, RunsTheRankWhateverKeepsItFromWatching) {
   const std::string file = scratch.write("file", "");
   const std::vector<std::pair<std::vector<std::string>, std::string>> troubles = {
       {{"--secret-file", scratch.path("none")}, "runs unwatched"},
-      {{"--out", file + "/events"}, "warning: " + file},
       {{"--metrics", file + "/metrics"}, "warning: " + file},
   };
   for (auto [words, warning] : troubles) {

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <sched.h>
-#include <unistd.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -83,7 +83,8 @@ TEST(Record, LeavesTheWorkerWithAFreeCoreUnblamed) {
       scratch.write(folder + "status", fmt::format("Cpus_allowed_list:\t{}\n", core));
       scratch.write(folder + "environ", fmt::format("RANK={}", rank));
     }
-    for (const Sample& sample : sampler.sample(second)) recording += recording_sample(1.7e9 + second, sample.key, sample.readings);
+    for (const Sample& sample : sampler.sample(second))
+      recording += recording_sample(1.7e9 + second, sample.key, sample.readings);
   }
   scratch.write("n1/recording.jsonl", recording);
   expect_contention(scratch, 5000011, 5000020);
@@ -91,7 +92,8 @@ TEST(Record, LeavesTheWorkerWithAFreeCoreUnblamed) {
 
 TEST(Record, LeavesARecordingOfTheShortestCommandAndRefusesAnAbsentProcess) {
   const testing::Scratch scratch;
-  EXPECT_TRUE(run_faultline({"record", "-o", scratch.root(), "--node", "n1", "--", "true"}).err.starts_with("Recorded in"));
+  EXPECT_TRUE(
+      run_faultline({"record", "-o", scratch.root(), "--node", "n1", "--", "true"}).err.starts_with("Recorded in"));
   EXPECT_TRUE(contains(recorded(scratch), "faultline.recording/1"));
   EXPECT_EQ(run_faultline({"record", "-o", scratch.root(), "--pid", "2000000000"}).status, 2);
 }

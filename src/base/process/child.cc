@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
-#include <array>
 
 #include "base/strings.h"
 #include "base/wait.h"
@@ -55,7 +55,8 @@ std::optional<std::string> find_program(std::string_view name) {
 
 Pipe make_pipe() {
   std::array<int, 2> ends{};
-  return ::pipe2(ends.data(), O_CLOEXEC) == 0 ? Pipe{Descriptor(ends[0]), Descriptor(ends[1])} : Pipe{Descriptor(), Descriptor()};
+  return ::pipe2(ends.data(), O_CLOEXEC) == 0 ? Pipe{Descriptor(ends[0]), Descriptor(ends[1])}
+                                              : Pipe{Descriptor(), Descriptor()};
 }
 
 Program::Program(const Launch& launch)
@@ -64,9 +65,13 @@ Program::Program(const Launch& launch)
       word_pointers_(pointers_to(words_)),
       variable_pointers_(pointers_to(variables_)) {}
 
-void Program::exec(const std::string& path) const { ::execve(path.c_str(), word_pointers_.data(), variable_pointers_.data()); }
+void Program::exec(const std::string& path) const {
+  ::execve(path.c_str(), word_pointers_.data(), variable_pointers_.data());
+}
 
-void Program::exec_as_a_shell_would() const { ::execvpe(word_pointers_.front(), word_pointers_.data(), variable_pointers_.data()); }
+void Program::exec_as_a_shell_would() const {
+  ::execvpe(word_pointers_.front(), word_pointers_.data(), variable_pointers_.data());
+}
 
 Result<Child> Child::fork(const std::function<int()>& body) {
   // While SIGCHLD is ignored, the kernel keeps no exit status.
@@ -151,7 +156,8 @@ Exit Child::wait() {
 }
 
 std::optional<Exit> Child::wait_until(Time deadline) {
-  for (Duration nap = 100; !poll() && steady_now() < deadline; nap = std::min(2 * nap, 10 * kMillisecond)) ::usleep(nap);
+  for (Duration nap = 100; !poll() && steady_now() < deadline; nap = std::min(2 * nap, 10 * kMillisecond))
+    ::usleep(nap);
   return exit_;
 }
 

@@ -103,10 +103,12 @@ bool Wrapper::drop_held(int number) {
 void Wrapper::hold(const signalfd_siginfo& info, Time now) {
   const int number = static_cast<int>(info.ssi_signo);
   const int sender = static_cast<int>(info.ssi_pid);
-  if (sender == ::getpid() || (number == SIGCONT && sender == waker_) || (number == SIGCHLD && info.ssi_code > 0)) return;
+  if (sender == ::getpid() || (number == SIGCONT && sender == waker_) || (number == SIGCHLD && info.ssi_code > 0))
+    return;
   // Stopping and continuing cancel each other, and may have done so before the witness looked.
   if (stops_a_process(number)) drop_held(SIGCONT);
-  if (number == SIGCONT) std::erase_if(held_, [](const Unmatched& held) { return stops_a_process(held.info.ssi_signo); });
+  if (number == SIGCONT)
+    std::erase_if(held_, [](const Unmatched& held) { return stops_a_process(held.info.ssi_signo); });
   held_.push_back({info, now + kLongestRound});
 }
 

@@ -50,9 +50,7 @@ Finished run(const std::vector<std::string>& command, std::string_view input) {
                                       .out = stream("out", "", O_WRONLY).get(),
                                       .err = stream("err", "", O_WRONLY).get()});
   if (!child) throw std::runtime_error(describe(child.error()));
-  return {.status = child->wait().status,
-          .out = streams.read("out"),
-          .err = streams.read("err")};
+  return {.status = child->wait().status, .out = streams.read("out"), .err = streams.read("err")};
 }
 
 Finished run_faultline(std::vector<std::string> arguments, std::string_view input) {

@@ -11,8 +11,8 @@
 #include "base/hosts.h"
 #include "base/strings.h"
 #include "base/unicode.h"
-#include "live/net/wire.h"
 #include "live/net/user_key.h"
+#include "live/net/wire.h"
 
 namespace faultline::net {
 namespace {
@@ -166,9 +166,10 @@ Result<Launch> read_launch(const LaunchOptions& options, std::string_view purpos
   if (!launch.secret.empty()) return launch;
 
   const std::string own_folder = fmt::format("faultline-{}", geteuid());
-  const Result<std::string> key = user_key(std::array{KeyPlace{environment("XDG_STATE_HOME").value_or(""), "faultline"},
-                                                      KeyPlace{environment("HOME").value_or(""), ".local/state/faultline"},
-                                                      KeyPlace{"/tmp", own_folder}, KeyPlace{"/dev/shm", own_folder}});
+  const Result<std::string> key =
+      user_key(std::array{KeyPlace{environment("XDG_STATE_HOME").value_or(""), "faultline"},
+                          KeyPlace{environment("HOME").value_or(""), ".local/state/faultline"},
+                          KeyPlace{"/tmp", own_folder}, KeyPlace{"/dev/shm", own_folder}});
   if (!key && launch.size > 1) return fail(key.error());
   launch.secret = key ? *key : random_secret();
   return launch;

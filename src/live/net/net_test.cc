@@ -2,16 +2,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <map>
-#include <thread>
 #include <array>
 #include <filesystem>
 #include <latch>
+#include <map>
+#include <thread>
 
-#include "base/testing/scratch.h"
-#include "live/net/rendezvous.h"
 #include "base/kernel_files.h"
 #include "base/strings.h"
+#include "base/testing/scratch.h"
+#include "live/net/rendezvous.h"
 #include "live/net/user_key.h"
 
 namespace faultline::net {
@@ -140,7 +140,8 @@ TEST(UserKey, ComesFromTheNextPlaceIfOneIsUnusableOrNotPrivate) {
                                   plant("writable", planted, 0600, 0777),
                                   plant("cut", "kkk", 0600)};
   // Only root can give a file away.
-  if (const KeyPlace place = plant("theirs", planted, 0600); chown(scratch.path("theirs").c_str(), geteuid() + 1, -1) == 0) {
+  if (const KeyPlace place = plant("theirs", planted, 0600);
+      chown(scratch.path("theirs").c_str(), geteuid() + 1, -1) == 0) {
     places.insert(places.end(), {place, {scratch.path("theirs"), "under-sudo"}});
   }
   EXPECT_TRUE(contains(user_key(places).error().why, scratch.path("readable")));

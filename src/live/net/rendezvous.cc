@@ -167,10 +167,11 @@ Result<std::optional<Roster>> Rendezvous::advance() {
   }
   if (channel_ || now - began_ < patience_) return std::nullopt;
   const Seed& seed = launch_.seed;
-  return fail({.where = seed.file.empty() ? fmt::format("{}:{}", seed.host, seed.port) : seed.file,
-               .what = fmt::format("could not meet rank 0 within {}", format_duration(patience_).en),
-               .why = reason(last_failure_),
-               .hint = "check that rank 0 runs there, and that all ranks have the same FAULTLINE_SECRET, --job and --seed"});
+  return fail(
+      {.where = seed.file.empty() ? fmt::format("{}:{}", seed.host, seed.port) : seed.file,
+       .what = fmt::format("could not meet rank 0 within {}", format_duration(patience_).en),
+       .why = reason(last_failure_),
+       .hint = "check that rank 0 runs there, and that all ranks have the same FAULTLINE_SECRET, --job and --seed"});
 }
 
 Result<Roster> meet(const Launch& launch, std::string payload, Duration patience) {

@@ -1,11 +1,11 @@
 #include "live/net/secret.h"
 
+#include <fmt/core.h>
 #include <sodium.h>
 #include <sys/stat.h>
-#include <fmt/core.h>
 
-#include <cstring>
 #include <cstdlib>
+#include <cstring>
 
 #include "base/files.h"
 #include "base/strings.h"
@@ -87,7 +87,8 @@ std::uint64_t random_number() {
 }
 
 std::string random_secret() {
-  return fmt::format("{:016x}{:016x}{:016x}{:016x}", random_number(), random_number(), random_number(), random_number());
+  return fmt::format("{:016x}{:016x}{:016x}{:016x}", random_number(), random_number(), random_number(),
+                     random_number());
 }
 
 void close_random_device() { randombytes_close(); }

@@ -49,7 +49,8 @@ std::optional<std::string> key_in(const KeyPlace& place) {
   if (faccessat(folder.get(), kKeyFile, F_OK, 0) != 0) offer_key(folder.get());
   const Descriptor file(openat(folder.get(), kKeyFile, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   std::string key(kRandomSecretBytes, '\0');
-  const bool is_sound = is_own_and_lacks(file, S_IRWXG | S_IRWXO) && read(file.get(), key.data(), key.size()) == std::ssize(key);
+  const bool is_sound =
+      is_own_and_lacks(file, S_IRWXG | S_IRWXO) && read(file.get(), key.data(), key.size()) == std::ssize(key);
   return is_sound ? std::optional(key) : std::nullopt;
 }
 

@@ -10,16 +10,16 @@
 #include <condition_variable>
 #include <csignal>
 #include <ctime>
+#include <mutex>
 #include <set>
 #include <thread>
-#include <mutex>
 
 #include "base/output/output.h"
 #include "base/process/helper.h"
 #include "base/process/wrapper.h"
+#include "base/strings.h"
 #include "base/wait.h"
 #include "live/net/launch.h"
-#include "base/strings.h"
 #include "live/record/hardware_sampler.h"
 #include "live/record/process_sampler.h"
 #include "live/record/recording_files.h"
@@ -51,8 +51,8 @@ class Journal {
       lines += recording_problem(now, problem.tool, problem.timed_out ? "timeout" : "failed", problem.detail);
       if (warned_of_.insert(problem.tool).second) {
         print_warning(warnings_, {.where = problem.tool,
-                       .what = problem.timed_out ? "hung, and was timed out" : "gave no sample",
-                       .why = problem.detail});
+                                  .what = problem.timed_out ? "hung, and was timed out" : "gave no sample",
+                                  .why = problem.detail});
       }
     }
     if (lines.empty() || error_) return;
@@ -135,7 +135,8 @@ Result<void> sample_host(const RecordOptions& options, int stop, int warnings) {
 }
 
 void say_where(const RecordOptions& options) {
-  print_aside(STDERR_FILENO, fmt::format("Recorded in {}. Next: faultline diagnose {}", node_folder(options), options.folder));
+  print_aside(STDERR_FILENO,
+              fmt::format("Recorded in {}. Next: faultline diagnose {}", node_folder(options), options.folder));
 }
 
 // The sampling has a process of its own, so that no disk, tool or limit that it runs into can hold up or end the job.
@@ -161,7 +162,8 @@ int record_job(RecordOptions options) {
   if (sampler) {
     const Exit exit = sampler->wait_until(steady_now() + kTimeToFinish).value_or(Exit{.signal = SIGKILL});
     sampler->kill();
-    if (exit.signal != 0) warn(STDERR_FILENO, {.where = node_folder(options), .what = "the recorder hung or was killed"});
+    if (exit.signal != 0)
+      warn(STDERR_FILENO, {.where = node_folder(options), .what = "the recorder hung or was killed"});
     if (exit.signal == 0 && exit.status == 0) say_where(options);
   }
   return wrapper.end_like_job();

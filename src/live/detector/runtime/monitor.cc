@@ -7,10 +7,10 @@
 #include <array>
 #include <map>
 
-#include "base/wait.h"
-#include "live/detector/protocol/detector.h"
 #include "base/process/child.h"
 #include "base/process/helper.h"
+#include "base/wait.h"
+#include "live/detector/protocol/detector.h"
 #include "live/detector/runtime/membership.h"
 #include "live/detector/runtime/tenant.h"
 

@@ -1,13 +1,13 @@
 #include "live/detector/runtime/monitor_link.h"
 
-#include <unistd.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <array>
 
+#include "base/process/helper.h"
 #include "base/wait.h"
 #include "live/detector/runtime/monitor.h"
-#include "base/process/helper.h"
 
 namespace faultline::detector {
 namespace {

@@ -6,10 +6,10 @@
 
 #include "base/output/output.h"
 #include "base/process/child.h"
+#include "base/process/helper.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "base/wait.h"
-#include "base/process/helper.h"
 
 namespace faultline::detector {
 namespace {
@@ -81,7 +81,9 @@ void Reporter::append(const Event& event) {
 
 void Reporter::say(const Text& text) {
   flush();
-  printer_.post([stream = stream_, line = text.in(options_.language)] { print_aside(stream->get(), "faultline: " + line, kDay); });
+  printer_.post([stream = stream_, line = text.in(options_.language)] {
+    print_aside(stream->get(), "faultline: " + line, kDay);
+  });
 }
 
 void Reporter::warn(const Error& error) {
