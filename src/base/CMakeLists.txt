@@ -1,3 +1,6 @@
-faultline_layer(base LIBS nlohmann_json::nlohmann_json)
+faultline_layer(base)
 target_link_libraries(faultline_base PUBLIC fmt::fmt tl::expected Threads::Threads)
-target_include_directories(faultline_base SYSTEM PRIVATE ${DATE_INCLUDE_DIR})
+target_include_directories(faultline_base SYSTEM PRIVATE ${DATE_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_definitions(faultline_base PRIVATE RAPIDJSON_SSE2)
+endif()

@@ -147,6 +147,20 @@ TEST(Json, RoundTripsAndStaysValid) {
   EXPECT_TRUE((*parse_json(text))["b"]["no"].is_null());
 }
 
+TEST(Json, ReadsNumbersExactlyAndIndents) {
+  const char* text = "\xEF\xBB\xBF[-0, 0.1, 5e-324, 9223372036854775807, 9223372036854775808, {\"a\": [], \"b\": {}}]";
+  EXPECT_EQ(
+      parse_json(text)->dump(1),
+      "[\n 0,\n 0.1,\n 5e-324,\n 9223372036854775807,\n 9.223372036854776e+18,\n {\n  \"a\": [],\n  \"b\": {}\n }\n]");
+}
+
+TEST(Json, SaysWhereItIsWrong) {
+  EXPECT_EQ(parse_json("{\"a\\n\":\n  [1, x]}").error().why, "line 2, column 7: Invalid value.");
+  for (const char* wrong : {"", "1 2", "[1,]", "{\"a\"", "NaN", "1e999", "\"\xFF\"", R"({"\udc80":1})", "\"\t\""}) {
+    EXPECT_FALSE(parse_json(wrong)) << wrong;
+  }
+}
+
 TEST(Json, RefusesDeepNesting) {
   const Result<Json> deep = parse_json(std::string(100'000, '['));
   ASSERT_FALSE(deep);

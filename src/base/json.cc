@@ -1,12 +1,57 @@
 #include "base/json.h"
 
 #include <fmt/core.h>
+#include <rapidjson/prettywriter.h>
+#include <rapidjson/stringbuffer.h>
 
 #include <cmath>
 
 #include "base/unicode.h"
 
 namespace faultline {
+namespace {
+
+// Strings and reals are spelt here: the library leaves in what steers a terminal, and gives 1.0 for 1.
+void write_to(auto& writer, const Json& json, std::string& scratch) {
+  const auto write_string = [&](std::string_view text) {
+    scratch.clear();
+    append_json_string(scratch, text);
+    writer.RawValue(scratch.data(), scratch.size(), rapidjson::kStringType);
+  };
+  switch (json.kind()) {
+    case Json::Kind::kNull:
+      writer.Null();
+      break;
+    case Json::Kind::kBool:
+      writer.Bool(*json.boolean());
+      break;
+    case Json::Kind::kInteger:
+      writer.Int64(*json.integer());
+      break;
+    case Json::Kind::kReal:
+      scratch = fmt::format("{}", *json.number());
+      writer.RawValue(scratch.data(), scratch.size(), rapidjson::kNumberType);
+      break;
+    case Json::Kind::kString:
+      write_string(json.string());
+      break;
+    case Json::Kind::kArray:
+      writer.StartArray();
+      for (const Json& item : json.items()) write_to(writer, item, scratch);
+      writer.EndArray();
+      break;
+    case Json::Kind::kObject:
+      writer.StartObject();
+      for (const auto& [key, value] : json.members()) {
+        write_string(key);
+        write_to(writer, value, scratch);
+      }
+      writer.EndObject();
+      break;
+  }
+}
+
+}  // namespace
 
 Json::Json() = default;
 Json::Json(const Json&) = default;
@@ -55,52 +100,16 @@ Json& Json::add(std::string key, Json value) {
 }
 
 std::string Json::dump(int indent) const {
-  std::string out;
-  dump_to(out, indent, 0);
-  return out;
-}
-
-void Json::dump_to(std::string& out, int indent, int depth) const {
-  const auto new_line = [&](int level) {
-    if (indent > 0) out.append(1, '\n').append(static_cast<std::size_t>(indent) * level, ' ');
-  };
-  const auto dump_all = [&](const auto& entries, std::string_view brackets, const auto& dump_entry) {
-    out += brackets[0];
-    for (const auto& entry : entries) {
-      if (&entry != entries.data()) out += ',';
-      new_line(depth + 1);
-      dump_entry(entry);
-    }
-    if (!entries.empty()) new_line(depth);
-    out += brackets[1];
-  };
-  switch (kind_) {
-    case Kind::kNull:
-      out += "null";
-      break;
-    case Kind::kBool:
-      out += integer_ != 0 ? "true" : "false";
-      break;
-    case Kind::kInteger:
-      out += std::to_string(integer_);
-      break;
-    case Kind::kReal:
-      out += fmt::format("{}", real_);
-      break;
-    case Kind::kString:
-      append_json_string(out, string_);
-      break;
-    case Kind::kArray:
-      dump_all(items_, "[]", [&](const Json& item) { item.dump_to(out, indent, depth + 1); });
-      break;
-    case Kind::kObject:
-      dump_all(members_, "{}", [&](const auto& member) {
-        append_json_string(out, member.first);
-        out += indent > 0 ? ": " : ":";
-        member.second.dump_to(out, indent, depth + 1);
-      });
-      break;
+  rapidjson::StringBuffer out;
+  std::string scratch;
+  if (indent == 0) {
+    rapidjson::Writer<rapidjson::StringBuffer> writer(out);
+    write_to(writer, *this, scratch);
+  } else {
+    rapidjson::PrettyWriter<rapidjson::StringBuffer> writer(out);
+    write_to(writer.SetIndent(' ', indent), *this, scratch);
   }
+  return {out.GetString(), out.GetSize()};
 }
 
 void append_json_string(std::string& out, std::string_view text) {

@@ -1,5 +1,4 @@
-// A JSON value whose objects keep their order. The parser behind it is nlohmann-json, which is kept to one file
-// because it takes seconds to compile, and so that the depth limit and the UTF-8 repair are in one place.
+// A JSON value whose objects keep their order. RapidJSON reads and writes it.
 #pragma once
 
 #include <concepts>
@@ -69,7 +68,6 @@ class Json {
 
  private:
   Json(Kind kind, std::int64_t value);
-  void dump_to(std::string& out, int indent, int depth) const;
 
   Kind kind_ = Kind::kNull;
   std::int64_t integer_ = 0;

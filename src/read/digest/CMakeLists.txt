@@ -1,2 +1,1 @@
-find_package(ZLIB REQUIRED)
-faultline_layer(read_digest USES base model read_bytes LIBS ZLIB::ZLIB)
+faultline_layer(read_digest USES base model read_bytes LIBS PkgConfig::deflate)

@@ -47,22 +47,18 @@ class Reader {
     ++line_number_;
     line = trim(line);
     if (line.empty()) return;
-    JsonCursor json(line);
-    json.expect('{');
-    const std::string kind(json.string());
-    json.expect(':');
+    RecordReader json(files_, pool_);
+    json.require(tokens_.parse(line).has_value());
+    // The first member tells the kind, also of a line that is damaged further on.
+    const JsonToken& root = tokens_.root();
+    const JsonToken* first = root.kind == JsonToken::Kind::kObject && root.span > 2 ? &root + 2 : nullptr;
+    const std::string_view kind = first != nullptr ? first[-1].text : "";
     if (kind == "schema") {
-      read_header(json);
+      read_header(json, root, *first);
     } else if (state_ == State::kInNewer) {
       return;
-    } else if (state_ == State::kBetween) {
-      json.fail();
-    } else if (kind == "end") {
-      read_end(json);
-    } else if (kind == "file") {
-      read_file_record(json);
-    } else {
-      read_record(kind, json);
+    } else if (json.require(state_ == State::kInside && first != nullptr && root.span == first->span + 2)) {
+      if (!json.failed()) read_record(json, kind, *first);
     }
     if (json.failed() && bad_lines_++ == 0) first_bad_line_ = line_number_;
     lacks_records_ |= json.failed() && state_ == State::kInside;
@@ -93,16 +89,10 @@ class Reader {
     append(all_, std::exchange(digest_, {}));
   }
 
-  static bool closes(JsonCursor& json) {
-    json.expect('}');
-    if (!json.at_end()) json.fail();
-    return !json.failed();
-  }
-
-  void read_header(JsonCursor& json) {
+  void read_header(RecordReader& json, const JsonToken& header, const JsonToken& name) {
     end_digest("another starts");
-    const std::string_view schema = json.string();
-    if (json.failed()) return;
+    const std::string_view schema = json.string(name);
+    if (name.kind != JsonToken::Kind::kString) return;
     if (to_int(after(schema, kDigestSchemaPrefix)) != kDigestVersion) {
       state_ = State::kInNewer;
       return note(Trouble::kNewer, fmt::format("it is {}, and this program reads {}{}", shorten(printable(schema), 60),
@@ -111,73 +101,51 @@ class Reader {
     state_ = State::kInside;
     checksum_ = 0;
     files_.clear();
-    while (json.accept(',')) {
-      const std::string key(json.string());
-      json.expect(':');
-      if (key == "files_read") {
-        add_count(json, digest_.coverage.files_read);
-      } else if (key == "bytes_read") {
-        add_count(json, digest_.coverage.bytes_read);
-      } else {
-        json.skip_value();
-      }
-    }
-    closes(json);
+    header.each_member([&](std::string_view key, const JsonToken& value) {
+      if (key == "files_read") add_count(json, value, digest_.coverage.files_read);
+      if (key == "bytes_read") add_count(json, value, digest_.coverage.bytes_read);
+    });
   }
 
-  void add_count(JsonCursor& json, std::int64_t& total) {
+  static void add_count(RecordReader& json, const JsonToken& value, std::int64_t& total) {
     std::int64_t count = 0;
-    RecordReader(json, files_, pool_).get(count, digest_fields::kCount);
+    json.get(value, count, digest_fields::kCount);
     total = std::min(total + count, digest_fields::kCount.high);
   }
 
-  void read_end(JsonCursor& json) {
+  void read_end(RecordReader& json, const JsonToken& record) {
     std::int64_t stored = -1;
-    json.each_member([&](std::string_view key) {
-      if (key != "crc32") return json.skip_value();
-      stored = json.integer();
+    json.each_member(record, [&](std::string_view key, const JsonToken& value) {
+      if (key == "crc32") stored = json.number<std::int64_t>(value);
     });
-    if (!closes(json)) return;
+    if (json.failed()) return;
     if (stored != checksum_) note(Trouble::kChanged, {});
     state_ = State::kBetween;
   }
 
-  void read_file_record(JsonCursor& json) {
+  void read_file_record(RecordReader& json, const JsonToken& record) {
     std::int64_t number = 0;
     QuotedFile file;
-    json.each_member([&](std::string_view key) {
-      if (key == "number") {
-        number = json.integer();
-      } else if (key == "node") {
-        file.node = pool_.share(shorten(json.string(), kMaxNameBytes));
-      } else if (key == "path") {
-        file.path = shorten(json.string(), kMaxNameBytes);
-      } else {
-        json.skip_value();
-      }
+    json.each_member(record, [&](std::string_view key, const JsonToken& value) {
+      if (key == "number") number = json.number<std::int64_t>(value);
+      if (key == "node") file.node = pool_.share(shorten(json.string(value), kMaxNameBytes));
+      if (key == "path") file.path = shorten(json.string(value), kMaxNameBytes);
     });
-    if (closes(json)) files_[number] = std::move(file);
+    if (!json.failed()) files_[number] = std::move(file);
   }
 
-  void read_record(std::string_view kind, JsonCursor& json) {
+  void read_record(RecordReader& json, std::string_view kind, const JsonToken& record) {
+    if (kind == "end") return read_end(json, record);
+    if (kind == "file") return read_file_record(json, record);
     bool known = false;
     digest_fields::for_each_record_list(digest_, [&](std::string_view name, auto& records) {
       if (name != kind) return;
-      RecordReader reader(json, files_, pool_);
-      reader.get(records.emplace_back());
-      if (!digest_fields::is_consistent(records.back())) json.fail();
-      if (!closes(json) || reader.met_unknown_name()) records.pop_back();
-      if (reader.met_unknown_name()) note_newer_record(json);
-      known = true;
+      json.get(record, records.emplace_back());
+      json.require(digest_fields::is_consistent(records.back()));
+      known = !json.met_unknown_name();
+      if (json.failed() || !known) records.pop_back();
     });
-    if (known) return;
-    json.skip_value();
-    closes(json);
-    note_newer_record(json);
-  }
-
-  void note_newer_record(const JsonCursor& json) {
-    if (!json.failed()) note(Trouble::kNewerRecords, fmt::format("from line {}", line_number_));
+    if (!known && !json.failed()) note(Trouble::kNewerRecords, fmt::format("from line {}", line_number_));
   }
 
   const std::string& path_;
@@ -185,6 +153,7 @@ class Reader {
   Digest digest_;  // the latest of those that were joined
   bool lacks_records_ = false;
   State state_ = State::kBetween;
+  JsonTokens tokens_;
   QuotedFiles files_;
   StringPool pool_;  // a line is quoted by several facts, and as the neighbour of several more
   std::int64_t checksum_ = 0;
@@ -198,9 +167,12 @@ class Reader {
 }  // namespace
 
 bool is_digest(std::string_view head) {
-  JsonCursor json(head);
-  return json.accept('{') && json.accept("\"schema\"") && json.accept(':') && json.accept('"') &&
-         json.accept(kDigestSchemaPrefix);
+  using namespace std::string_view_literals;
+  for (const std::string_view part : {"{"sv, R"("schema")"sv, ":"sv, "\""sv, kDigestSchemaPrefix}) {
+    head = trim(head);
+    if (!consume(head, part)) return false;
+  }
+  return true;
 }
 
 Result<void> read_digest(Document& document, Digest& digest) {

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <iterator>
 #include <map>
 
 #include "base/json.h"
@@ -17,19 +16,17 @@ using digest_fields::Of;
 class Writer {
  public:
   explicit Writer(const Coverage& coverage) {
-    add_line(fmt::format(R"({{"schema":"{}{}","files_read":{},"bytes_read":{}}})", kDigestSchemaPrefix, kDigestVersion,
-                         coverage.files_read, coverage.bytes_read));
+    add_line(Json::Object{{"schema", fmt::format("{}{}", kDigestSchemaPrefix, kDigestVersion)},
+                          {"files_read", coverage.files_read},
+                          {"bytes_read", coverage.bytes_read}});
   }
 
-  template <typename T>
-  void add_record(const char* kind, const T& record) {
-    line_ = '{';
-    put_key(kind);
-    put(record);
-    add_line(line_ += '}');
-  }
+  void add_record(const char* kind, const auto& record) { add_line(Json().add(kind, json_of(record))); }
 
-  std::string finish() && { return std::move(text_ += fmt::format("{{\"end\":{{\"crc32\":{}}}}}\n", checksum_)); }
+  std::string finish() && {
+    add_line(Json().add("end", Json::Object{{"crc32", checksum_}}));
+    return std::move(text_);
+  }
 
  private:
   template <typename T>
@@ -37,18 +34,16 @@ class Writer {
     template <typename Field>
     void operator()(const char* name, Field T::* member, Bounds /*bounds*/ = {}) {
       static const T kDefault{};
-      if (is_default(record.*member, kDefault.*member)) return;
-      writer.put_key(name);
-      writer.put(record.*member);
+      if (!is_default(record.*member, kDefault.*member)) json.add(name, writer.json_of(record.*member));
     }
     void file(const char* name, SharedString T::* node, SharedString T::* path) {
       if ((record.*node).empty() && (record.*path).empty()) return;
-      writer.put_key(name);
-      writer.put(writer.file_number(record.*node, record.*path));
+      json.add(name, writer.file_number(record.*node, record.*path));
     }
 
     Writer& writer;
     const T& record;
+    Json json = Json::Object();
   };
 
   template <typename T>
@@ -67,73 +62,42 @@ class Writer {
   // A file's own record goes out just before the first record that quotes it.
   std::size_t file_number(std::string_view node, std::string_view path) {
     const auto [entry, is_new] = files_.try_emplace({node, path}, files_.size());
-    if (is_new)
-      add_line(Json().add("file", Json::Object{{"number", entry->second}, {"node", node}, {"path", path}}).dump());
+    if (is_new) add_line(Json().add("file", Json::Object{{"number", entry->second}, {"node", node}, {"path", path}}));
     return entry->second;
   }
 
-  void add_line(std::string_view line) {
+  void add_line(const Json& json) {
+    const std::string line = json.dump();
     checksum_ = add_to_checksum(checksum_, line);
     text_.append(line).append(1, '\n');
   }
 
-  void separate() {
-    if (line_.back() != '{' && line_.back() != '[') line_ += ',';
-  }
-
-  void put_key(std::string_view key) {
-    separate();
-    append_json_string(line_, key);
-    line_ += ':';
-  }
-
-  void put(const std::string& text) { append_json_string(line_, text); }
-  void put(const SharedString& text) { append_json_string(line_, text); }
-
   template <typename T>
-  void put(const std::optional<T>& value) {
-    put(*value);
-  }
-
-  template <typename T>
-  void put(const std::vector<T>& items) {
-    line_ += '[';
-    for (const T& item : items) {
-      separate();
-      put(item);
-    }
-    line_ += ']';
-  }
-
-  template <typename T>
-  void put(const std::map<std::string, T>& members) {
-    line_ += '{';
-    for (const auto& [key, value] : members) {
-      put_key(key);
-      put(value);
-    }
-    line_ += '}';
-  }
-
-  template <typename T>
-  void put(const T& value) {
-    if constexpr (std::is_floating_point_v<T>) {
-      line_ += std::isfinite(value) ? fmt::format("{}", value) : "null";
-    } else if constexpr (std::is_integral_v<T>) {
-      line_ += fmt::format("{}", value);
-    } else if constexpr (std::is_enum_v<T>) {
-      append_json_string(line_, name_of(value));
+  Json json_of(const T& value) {
+    if constexpr (std::is_enum_v<T>) {
+      return name_of(value);
+    } else if constexpr (requires { value.has_value(); }) {
+      return json_of(*value);
+    } else if constexpr (std::is_convertible_v<T, Json>) {
+      return value;
+    } else if constexpr (requires { typename T::mapped_type; }) {
+      Json::Object members;
+      for (const auto& [key, member] : value) members.emplace_back(key, json_of(member));
+      return members;
+    } else if constexpr (requires { value.begin(); }) {
+      Json::Array items;
+      items.reserve(value.size());
+      for (const auto& item : value) items.push_back(json_of(item));
+      return items;
     } else {
       static_assert(digest_fields::lists_every_member<T>(), "add the struct's new member to read/digest/fields.h");
-      line_ += '{';
       FieldWriter<T> field{*this, value};
       digest_fields::fields(Of<T>{}, field);
-      line_ += '}';
+      return std::move(field.json);
     }
   }
 
   std::string text_;
-  std::string line_;
   std::int64_t checksum_ = 0;
   std::map<std::pair<std::string_view, std::string_view>, std::size_t> files_;
 };
