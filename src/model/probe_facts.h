@@ -36,6 +36,14 @@ struct ProbedFault {
   bool from_the_start = false;  // it was never measured better
 };
 
+inline constexpr double kAllLost = 0.99;
+
+[[nodiscard]] inline Category category_of(const ProbedFault& fault) {
+  if (fault.cause == ProbedCause::kBusyHost) return Category::kCpuContention;
+  const bool dead = fault.metric == PathMetric::kLoss && fault.value >= kAllLost;
+  return dead || fault.cause == ProbedCause::kPath ? Category::kNetwork : Category::kLinkDegraded;
+}
+
 struct ProbeSweep {
   Who who;  // empty: a sweep is about many hosts
   Quote quote;

@@ -14,13 +14,7 @@ Situation::Situation(const Backdrop& behind, const Run& of_run, std::span<const 
       job(identify(run.facts)),
       claims(settle_endings(job, run.facts.tails, meanings)),
       waits(map_waits(job, claims)),
-      performance(analyse_performance(series, behind.nodes.attributes)) {
-  if (backdrop.sweeps.empty() || !run.is_last) return;
-  std::vector<Finding> others = backdrop.worst_of_nodes.findings;
-  others.insert(others.end(), performance.findings.begin(), performance.findings.end());
-  others.insert(others.end(), backdrop.fabric_faults.begin(), backdrop.fabric_faults.end());
-  probed = probed_faults(backdrop.sweeps, others);
-}
+      performance(analyse_performance(series, behind.nodes.attributes)) {}
 
 bool Situation::stood_still() const {
   const When ended = job.ended_from_outside ? job.when(job.stop_line) : When();

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "diagnose/causes/explain.h"
+#include "diagnose/network/probed.h"
 #include "diagnose/nodes/instance_links.h"
-#include "diagnose/nodes/probed.h"
 #include "diagnose/performance/performance.h"
 #include "diagnose/runs/runs.h"
 #include "diagnose/situation/endings.h"
@@ -22,7 +22,7 @@ struct Backdrop {
   Collection collection;
   InstanceLinks links;
   std::vector<ProbeSweep> sweeps;
-  std::vector<Finding> fabric_faults;
+  std::vector<Probed> probed;
   Explanation worst_of_nodes;  // without regard to any job
 };
 
@@ -44,7 +44,6 @@ struct Situation {
   std::vector<Claim> claims;
   WaitMap waits;
   Performance performance;
-  std::vector<Probed> probed;
 };
 
 // The events of the nodes' own logs.

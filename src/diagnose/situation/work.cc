@@ -15,11 +15,17 @@ constexpr std::int64_t kMostClosingLines = 1000;
 
 bool is_full(const Progress& progress) { return progress.steps > 0 && progress.step == progress.steps; }
 
+// A bar is drawn once more after a message, a summary repeats the last step, and an evaluation may run to its end.
+bool goes_on_after(const Stream& stream, const Quote& finish) {
+  constexpr std::int64_t kRedrawnWithin = 2;
+  const Progress* later = stream.last_step;
+  return later != nullptr && later->quote.line > finish.line + kRedrawnWithin &&
+         (stream.last_full == nullptr || stream.last_full->step != later->step);
+}
+
 bool is_last_word(const Job& job, const Line& finish) {
   const Quote& quote = *finish.quote;
-  const Stream stream = job.stream_of(quote);
-  if (stream.last_step != nullptr && stream.last_step->line > quote.line + stream.redrawn && !stream.counted_to_the_end)
-    return false;
+  if (goes_on_after(job.stream_of(quote), quote)) return false;
   if (lapse(job.when(finish), job.worked.last_on(job.clock_of(finish.writer))) > kWentOnWorking) return false;
   // What finishes near the start of a log is a part of the job, even if its later work is not recognised.
   return job.lines_after(quote).value_or(0) <= std::min(3 * quote.line, kMostClosingLines);
@@ -33,11 +39,8 @@ const Progress* note_steps(Job& job, ProcessId id) {
     const Quote& quote = progress->quote;
     job.worked.note(job.when(id, quote.time));
     Stream& stream = job.streams[{quote.node, quote.file}];
-    if (stream.last_step == nullptr || stream.last_step->line < quote.line) {
-      stream.last_step = &quote;
-      stream.counted_to_the_end = is_full(*progress);
-      stream.redrawn = progress->is_bar ? 2 : 0;
-    }
+    if (stream.last_step == nullptr || stream.last_step->quote.line < quote.line) stream.last_step = progress;
+    if (is_full(*progress)) stream.last_full = progress;
     if (latest == nullptr || job.precedes({id, &latest->quote}, {id, &quote}).value_or(latest->step < progress->step))
       latest = progress;
   }
@@ -79,9 +82,9 @@ void settle_work(Job& job, std::span<const Tail> tails) {
 
 bool finished_anew_after(const Job& job, const Quote& quote) {
   const Quote* finish = job.finish.quote;
-  const Quote* step = job.stream_of(quote).last_step;
-  return finish != nullptr && step != nullptr && job.stream_of(*finish).last_step == step && quote.line < step->line &&
-         quote.line < finish->line;
+  const Progress* step = job.stream_of(quote).last_step;
+  return finish != nullptr && step != nullptr && job.stream_of(*finish).last_step == step &&
+         quote.line < step->quote.line && quote.line < finish->line;
 }
 
 bool was_outlived(const Job& job, const Line& line) {

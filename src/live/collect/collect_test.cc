@@ -8,13 +8,13 @@
 
 #include "base/strings.h"
 #include "base/testing/scratch.h"
-#include "fabric/survey.h"
 #include "live/collect/collector.h"
 #include "live/collect/other_jobs.h"
 #include "live/collect/redactor.h"
 #include "live/collect/sharing.h"
 #include "live/collect/wire.h"
 #include "read/digest/digest_file.h"
+#include "read/fabric/load.h"
 #include "read/own/collection_facts.h"
 
 namespace faultline::collect {

@@ -3,6 +3,7 @@
 
 #include "base/strings.h"
 #include "diagnose/causes/versions.h"
+#include "report/wording/links.h"
 #include "report/wording/wording.h"
 #include "report/wording/words.h"
 
@@ -102,20 +103,6 @@ void mention_other_runs(const std::vector<Run>& runs, std::size_t chosen, Report
   }
 }
 
-// What the newest sweep found in order is worth knowing too.
-void note_sound_ports(const std::vector<ProbeSweep>& sweeps, Report& report) {
-  if (sweeps.empty()) return;
-  const ProbeSweep& sweep = *std::ranges::max_element(sweeps, {}, [](const ProbeSweep& one) { return one.quote.time; });
-  std::vector<Text>& notes = report.coverage.notes;
-  if (const std::vector<std::string> sound = hosts_acquitted(sweep, report.verdict.culprits); !sound.empty()) {
-    notes.push_back(say("In {0}, the ports of {1} did as well as their peers'.", "在{0}中，{1} 的端口与同类相当。",
-                        name_sweep(sweep), join(sound, ", ")));
-  } else if (sweep.faults.empty()) {
-    notes.push_back(say("In {0}, no link among {1} hosts was worse than its peers.",
-                        "在{0}中，{1} 台主机之间没有差于同类的链路。", name_sweep(sweep), sweep.hosts.size()));
-  }
-}
-
 Report report_on_jobs(const Diagnosis& diagnosis, Language language) {
   const Backdrop& backdrop = *diagnosis.backdrop;
   const Decision& lead = diagnosis.decisions[diagnosis.lead];
@@ -147,16 +134,11 @@ Report report_on_jobs(const Diagnosis& diagnosis, Language language) {
   add_all(report.findings, versions.findings);
   report.sections = diagnosis.sections;
   if (versions.section) report.sections.push_back(*versions.section);
-  if (diagnosis.fabric) diagnosis.fabric->add_to(report, language);
+  if (diagnosis.fabric) add_links(*diagnosis.fabric, report, language);
   return report;
 }
 
 }  // namespace
-
-Text wording::name_sweep(const ProbeSweep& sweep) {
-  if (!sweep.quote.time) return {"a probe", "一次探测"};
-  return say("the probe of {} UTC", "{} UTC 的探测", format_time(*sweep.quote.time));
-}
 
 std::vector<Place> wording::places_cut_short(const Job& job) {
   Ids ids;
@@ -170,11 +152,10 @@ Report report_of(const Diagnosis& diagnosis, Language language) {
   const Decision& lead = diagnosis.decisions[diagnosis.lead];
   // Dumps of a fabric and nothing else get the report of `fabric`.
   const bool is_of_fabric = diagnosis.fabric && diagnosis.fabric->is_alone();
-  Report report = is_of_fabric ? diagnosis.fabric->own_report(language) : report_on_jobs(diagnosis, language);
+  Report report = is_of_fabric ? own_report(*diagnosis.fabric, language) : report_on_jobs(diagnosis, language);
   if (is_of_fabric && report.verdict.culprits.empty() && lead.outcome < Outcome::kInconclusive)
     report.verdict = verdict_of(lead);
-  for (const Probed& probed : lead.situation->probed) report.findings.push_back(probed.finding);
-  note_sound_ports(diagnosis.backdrop->sweeps, report);
+  add_sweeps(*diagnosis.backdrop, report);
   add_collection(diagnosis.backdrop->collection, report);
   return report;
 }

@@ -31,8 +31,12 @@ struct Words {
 [[nodiscard]] Text name_all(const analysis::Job& job, const Ids& ids);
 // "node n1", or "nodes n1, n2, n3 and 40 more".
 [[nodiscard]] Text name_nodes_briefly(const std::vector<Place>& places);
-[[nodiscard]] Text name_sweep(const ProbeSweep& sweep);
 [[nodiscard]] std::vector<Place> places_cut_short(const analysis::Job& job);
+
+[[nodiscard]] Text name_sweep(const ProbeSweep& sweep);
+// `others` may confirm it.
+[[nodiscard]] Finding finding_of(const Probed& probed, std::span<const Finding> others);
+void add_sweeps(const analysis::Backdrop& backdrop, Report& report);
 
 [[nodiscard]] Words words_of(Absence how);
 [[nodiscard]] Words words_of_restart();
