@@ -12,7 +12,7 @@ const Pattern kAnnouncesEnd(
     R"((?:^|[:\]>*#!|=] *)(?:F(?:ATAL|atal)(?: (?:ERROR|[Ee]rror|CALLED|[Ee]xception))?(?: *[:!\]*]| in | at | FROM |$))"
     R"(|fatal (?:error|exception)(?::| in | at |$)|An error occurred in MPI_|ERROR STOP|Error termination|(?:panic|PANIC|SEVERE|severe \(\d+\)) ?:)"
     R"(|A(?:BORT|bort)(?:ING|ing|ED|ed)?(?: *[:!(\]]|\.*$| (?:due|because|with|on|at|by|the|job|run|execution)\b))"
-    R"(|terminate called |what\(\): |Check failed: |[Uu]n(?:handled|caught) [Ee]xception))"
+    R"(|Execution halted|Exception in thread "main"|terminate called |what\(\): |Check failed: |[Uu]n(?:handled|caught) [Ee]xception))"
     R"(|Assertion .*failed|(?i:assert(?:ion)? fail(?:ed|ure))|\(core dumped\)|thread '.*' .*panicked at)"
     R"(|[Ee]xit(?:ed|ing|s) with (?:a )?(?:non-?zero |(?:exit |error |return )?(?:code|status)[ :=]*-?[1-9])|non-?zero exit)");
 
@@ -59,7 +59,7 @@ bool is_ruled_out(const LogLine& line) {
 
 bool looks_like_error(const LogLine& line) {
   const std::string_view message = message_of(line);
-  const bool is_indented = line.body.starts_with(' ') || line.body.starts_with('\t');
+  const bool is_indented = line.body.starts_with(line.level.empty() ? " " : "  ") || line.body.starts_with('\t');
   if (line.level.starts_with('F') && !message.empty()) return true;
   if (message.size() >= 8 && !is_indented) {
     // NCCL has no graver level.

@@ -19,8 +19,8 @@ std::string_view captured(const Captures& captures, const char* name) {
 
 Who subject_of(const LogLine& line, ExitOf subject, const Captures& captures) {
   // zsh numbers its jobs as MPICH labels its tasks.
-  const bool has_own_prefix =
-      subject == ExitOf::kWriter || (subject == ExitOf::kCommand && !line.text.starts_with('['));
+  const bool is_zsh_job = line.text.starts_with('[') && line.body.find_first_of(" +-") == 0;
+  const bool has_own_prefix = subject == ExitOf::kWriter || (subject == ExitOf::kCommand && !is_zsh_job);
   Who who = has_own_prefix ? line.who : Who{.host = line.who.host};
   if (captures.contains("host")) who.host = captures.at("host");
   for (const auto& [name, number] :
@@ -43,7 +43,7 @@ class ExitReports final : public Dialect {
   bool read(LogLine& line, FactSink& sink) override {
     if (open_ != nullptr && read_on(line, sink)) return true;
     for (const ExitWording& wording : exit_wordings()) {
-      if (wording.keyword.empty() ? !line.is_near_end : !contains(line.body, wording.keyword)) continue;
+      if (wording.keyword.empty() ? !line.is_near_end || line.is_known : !contains(line.body, wording.keyword)) continue;
       if (const std::optional<Captures> captures = wording.pattern.search(line.body)) {
         focus_ = wording.keyword;
         const bool is_helper = wording.subject == ExitOf::kCommand && is_about_a_helper(line.body);
@@ -108,7 +108,7 @@ class ExitReports final : public Dialect {
   }
 
   bool add_command(const LogLine& line, Life life, FactSink& sink) {
-    const bool is_asked = life.signal == kTerminate || life.signal == kHangUp || life.signal == kInterrupt;
+    const bool is_asked = asks_to_stop(life.signal);
     if (line.follows_exit) {
       const std::optional<std::int64_t> vague = std::exchange(says_not_how_, std::nullopt);
       if (!vague || is_asked || life.signal == kKill) return true;

@@ -5,12 +5,13 @@ namespace {
 
 // bash and zsh name the job; dash, and bash at a prompt, print the signal's words alone.
 constexpr std::string_view kShell =
-    R"(^(?:(?:\S+: (?:line|行) ?\d+(?::|：)|\S+: 第 \d+ 行：|\[\d+\][+-]?) *(?:\d+ +)?|-?zsh: | *(?:[+-] )?\d+ ))"
-    R"((?P<signal>(?i:killed|terminated|hangup|abort(?:ed)?|iot instruction|segmentation fault|bus error)"
-    R"(|illegal (?:hardware )?instruction|floating point exception)|已杀死|已终止|已放弃|已中止|段错误|总线错误|非法指令))"
-    R"((?: *\(core dumped\)|  | *[(（]核心|$))"
-    R"(|^(?P<signal>Killed|Terminated|Aborted|Segmentation fault|Bus error|Illegal instruction|Floating point exception)"
-    R"(|已杀死|已终止|已放弃|段错误|总线错误)(?:: \d+| *\(core dumped\).*| *[(（]核心.*|    .*| *)$)";
+    R"(^(?:(?:\S+: (?:line |行 ?|第 )?\d+(?::|：| 行：)|\[\d+\][+-]?) *(?:\d+ +)?|-?zsh: | *(?:[+-] )?\d+ |make\S*: \*+ \S+ ))"
+    R"((?P<signal>(?i:killed|terminated|hangup|abort(?:ed)?|iot instruction|segmentation fault|bus error|trace/\w+ trap)"
+    R"(|illegal (?:hardware )?instruction|floating point exception|user defined signal \d|cpu time limit exceeded))"
+    R"(|已杀死|已终止|已放弃|已中止|段错误|总线错误|非法指令)(?: *\(core dumped\)|  | *[(（]核心|$))"
+    R"(|^(?P<signal>Killed|Terminated|Hangup|Aborted|Segmentation fault|Bus error|Trace/\w+ trap|Illegal instruction)"
+    R"(|Floating point exception|User defined signal \d|CPU time limit exceeded|已杀死|已终止|已放弃|段错误|总线错误))"
+    R"((?:: \d+| *\(core dumped\).*| *[(（]核心.*|    .*| *)$)";
 
 }  // namespace
 
@@ -72,6 +73,8 @@ std::span<const ExitWording> exit_wordings() {
        "exited local 2 signal 11"},
       {" terminated with the following error", kFirst, Pattern(R"(^-- Process (?P<local>\d+) terminated with)"), 1,
        "-- Process 2 terminated with the following error:", "exited local 2 status 1"},
+      {" exit with exception. Error code", kFirst, Pattern(R"(process (?P<pid>\d+) exit with .* code: (?P<status>-?\d+))"), 1,
+       "Worker process 4411 exit with exception. Error code: -9.", "exited pid 4411 signal 9"},  // msrun
       {"Child process with PID ", kFirst,
        Pattern(
            R"(\[rank: (?P<local>\d+)\] Child process with PID (?P<pid>\d+) terminated with code (?P<status>-?\d+))"),
@@ -85,20 +88,31 @@ std::span<const ExitWording> exit_wordings() {
        "exited signal 9"},
       {"(core dumped)", kCommand, Pattern(kShell), 1, "Aborted (core dumped)", "exited signal 6"},
       {"", kCommand, Pattern(kShell), 1, "zsh: bus error  ./solver", "exited signal 7"},
-      // Containers, CI, time(1), systemd and the epilogues of schedulers.
+      // Any other launcher that names a rank.
+      {"", kAny,
+       Pattern(R"((?i)\b(?:rank|task)[ :=]+(?P<task>\d+)\b(?:, pid: \d+)?\)?:? (?:on \S+ )?(?:was |has )?)"
+               R"((?:terminated|exited|killed|died|crashed) (?:with|by|on|from|due to) )"
+               R"((?:signal:? (?P<signal>\d+)|(?:signal )?(?P<signal>SIG\w+)|(?:exit )?(?:code|status):? (?P<status>-?[1-9]\d*)))"),
+       1, "mpiexec: Warning: task 3 died with signal 11 (Segmentation fault).", "exited task 3 signal 11"},
+      // Containers, CI, time(1), systemd, wrapper scripts and the epilogues of schedulers. A signal is beyond doubt,
+      // whoever had it; a status may be a request's or a tool's.
       {"", kCommand,
-       Pattern(
-           R"((?:^\W*|: )(?i:(?:\w+ )?(?:command|process|container|pod|job|script|program|application|training)\b)"
-           R"((?: \S+){0,3}? |\S+-\d+ |)(?i:terminated|exited|finished|ended|completed|failed|killed|died)\b)"
-           R"((?i:(?::| with| by| on| due to)(?: an?)?(?: non-?zero)? ?(?:(?:exit |return |error )?(?:code|status))"
-           R"([ :=]*(?P<status>-?[1-9]\d{0,2})\b|signal(?: termination)?[ :=]*(?P<signal>\w+(?: fault| error)?))))"),
+       Pattern(R"((?i)\b(?:terminated|exited|finished|ended|failed|killed|died|crashed|returned)\b(?::| with| by| on| due to)?)"
+               R"((?: the)? (?:(?:exit |return |error )?(?:code|status)[ :=]*(?P<status>-(?:[4679]|11|15)|13[45679]|143)\b)"
+               R"(|signal(?: termination)?[ :=]*(?P<signal>\w+(?: fault| error)?)|(?P<signal>SIG[A-Z]+)\b))"
+               R"(|(?:caught|received) (?:fatal )?(?:error: [a-z ]+\()?signal:? (?P<signal>[4678]|11)\b)"),
        1, "command terminated with exit code 137", "exited signal 9"},
       {"", kCommand,
-       Pattern(R"(^\W*(?:(?i:(?:job )?exit[ _](?:code|status))|ExitCode) *[:=] *(?P<status>-?[1-9]\d{0,2})\b)"
-               R"(|^State: FAILED \(exit code (?P<status>\d+)|^\[\d+\][+-]? +Exit (?P<status>\d+))"
+       Pattern(R"((?:^\W*|: )(?i:(?:\w+ )?(?:command|process|container|pod|job|script|program|application|training|worker)\b)"
+               R"((?: \S+){0,3}? |\S+-\d+ |)(?i:(?:terminated|exited|finished|ended|completed|failed|died)(?::| with))"
+               R"((?: an?)?(?: non-?zero)? (?:exit |return |error )?(?:code|status)[ :=]*(?P<status>-?[1-9]\d{0,2})\b))"),
+       1, "ERROR: Job failed: exit code 2", "exited status 2"},
+      {"", kCommand,
+       Pattern(R"(^\W*(?:(?i:(?:job )?exit[ _](?:code|status))|ExitCode) *[:= ] *(?P<status>-?[1-9]\d{0,2})\b)"
+               R"(|^State: FAILED \(exit code (?P<status>\d+)|^\[\d+\][+-]? +Exit (?P<status>\d+)|^ ?STOP (?P<status>[1-9]\d*)$)"
                R"(|\bExited \((?P<status>[1-9]\d*)\) |code=(?:killed|dumped), status=(?P<signal>\d+))"
                R"(|^Application \d+ exit (?:codes: (?P<status>\d+)|signals: (?P<signal>.+)))"
-               R"(|bootstrap is exiting with exit code (?P<status>[1-9]\d*))"
+               R"(|bootstrap is exiting with exit code (?P<status>[1-9]\d*)|^make\S*: \*+ .* Error (?P<status>\d+)$)"
                R"(|W&B process to finish.*\(failed (?P<status>\d+))"),
        1, "      Exit Code:    139", "exited signal 11"},
   };

@@ -16,15 +16,19 @@ struct Signal {
 };
 
 constexpr std::array kSignals = std::to_array<Signal>({
-    {kHangUp, {"sighup", "hangup"}},
-    {kInterrupt, {"sigint", "interrupt"}},
+    {1, {"sighup", "hangup"}},
+    {2, {"sigint", "interrupt"}},
     {4, {"sigill", "illegal ", "非法指令"}},
+    {5, {"sigtrap", "trace/"}},
     {kAbort, {"sigabrt", "abort", "iot ", "已放弃", "已中止"}},
     {7, {"sigbus", "bus error", "总线错误"}},
     {8, {"sigfpe", "floating point exception"}},
     {kKill, {"sigkill", "killed", "已杀死"}},
+    {10, {"sigusr1", "user defined signal 1"}},
     {11, {"sigsegv", "segmentation fault", "段错误"}},
+    {12, {"sigusr2", "user defined signal 2"}},
     {kTerminate, {"sigterm", "terminated", "已终止"}},
+    {24, {"sigxcpu", "cpu time limit"}},
 });
 
 }  // namespace
@@ -44,6 +48,11 @@ Life exit_of(const LogLine& line, Who subject, std::string_view text) {
     life.status.reset();
   }
   return life;
+}
+
+bool asks_to_stop(std::optional<int> signal) {
+  constexpr std::array kRequests = {1, 2, 10, 12, kTerminate, 24};
+  return signal && std::ranges::count(kRequests, *signal) > 0;
 }
 
 std::optional<int> signal_named(std::string_view text) {

@@ -253,6 +253,7 @@ class LogReader {
       if (is_woken && !dialects_[i]) dialects_[i] = index_.dialects()[i].make();
       if (has_keyword) ++woken;
       if (is_woken || (dialects_[i] && dialects_[i]->wants_next_line())) understood |= dialects_[i]->read(line, sink_);
+      line.is_known |= understood;
     }
     return understood;
   }
@@ -274,6 +275,7 @@ class LogReader {
       line.body.remove_suffix(advice);
       line.text.remove_suffix(advice);
     }
+    line.is_known = part.kind == TracebackPart::Kind::kException;
     line.follows_failure = is_recent(failure_, line);
     line.follows_exit = is_recent(exit_, line);
     line.follows_finish = is_recent(finish_, line);

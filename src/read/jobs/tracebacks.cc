@@ -131,7 +131,7 @@ TracebackPart Tracebacks::read(LogLine& line) {
     note_end(line);
     return {.kind = TracebackPart::Kind::kFrame};
   }
-  if (body.starts_with("Exception ignored ") || body.starts_with("Exception in thread ") ||
+  if (body.starts_with("Exception ignored ") || (body.starts_with("Exception in thread ") && !contains(body, "\"main\" ")) ||
       body.starts_with("--- Logging error ---")) {
     if (side_thread_announced_.size() > kMostOpen) side_thread_announced_.clear();
     side_thread_announced_[writer] = line.number;

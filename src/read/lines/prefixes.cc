@@ -99,6 +99,18 @@ bool slurm(std::string_view& text, Who& who) {
   return true;
 }
 
+// PALS's "x3001c0s1b0n0.example 17: ", for a host that is named by its place in a Cray.
+bool pals(std::string_view& text, Who& who) {
+  const std::string_view host = before(text.substr(0, kLongestPrefix), " ");
+  const bool is_cray = host.size() > 8 && (host.starts_with("nid") || host[0] == 'x') && is_digit(host[3]);
+  if (!is_cray || who != Who{}) return false;
+  text.remove_prefix(host.size());
+  const std::optional<int> task = consume(text, " ") ? take_rank(text) : std::nullopt;
+  if (!task || !consume(text, ": ")) return false;
+  who = {.host = std::string(host), .task = task};
+  return true;
+}
+
 bool pod(std::string_view& text, Who& who) {
   const std::size_t end = text.substr(0, kLongestPrefix).find("] ");
   if (!text.starts_with("[pod/") || end == std::string_view::npos) return false;
@@ -150,7 +162,7 @@ std::optional<int> take_rank(std::string_view& text) { return take_below(text, k
 std::optional<int> take_pid(std::string_view& text) { return take_below(text, std::numeric_limits<int>::max()); }
 
 void peel_prefixes(std::string_view& text, Who& who) {
-  constexpr std::array kPeelers = {torch, actor, slurm, mpi, pod, container_stamp, pdsh};
+  constexpr std::array kPeelers = {torch, actor, slurm, mpi, pals, pod, container_stamp, pdsh};
   constexpr int kDeepestStack = 8;
   grep(text, who);
   for (int depth = 0; depth < kDeepestStack; ++depth) {

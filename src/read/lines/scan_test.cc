@@ -26,6 +26,7 @@ TEST(LogLine, PeelsStackedPrefixesAndHeaders) {
       {"[prterun-n1-7@1,5]<stderr>:   File", {.task = 5}, "", "  File"},
       {"[1772359201.736193] [cn12:56309:0]  mm.c:23  UCX  ERROR x", {.host = "cn12"}, "", "x"},
       {"[proxy:0:6@n13] x", {.host = "n13"}, "", "x"},
+      {"x3001c0s1b0n0 17: x", {.host = "x3001c0s1b0n0", .task = 17}, "", "x"},
       {"[PID:44110] x", {}, "", "[PID:44110] x"},
       {"E20251208 11:52:44.736321 69197 a.cpp:96] x", {}, "12-08 11:52:44", "x"},
       {"2020-08-26 22:20:40.541461: W a/context.cc:566] x", {}, "2020-08-26 22:20:40", "x"},
