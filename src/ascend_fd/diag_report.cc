@@ -1,40 +1,16 @@
 #include "ascend_fd/diag_report.h"
 
 #include <algorithm>
-#include <chrono>
 #include <random>
 #include <set>
 
 #include "ascend_fd/sections.h"
 #include "base/strings.h"
-#include "diagnose/analysis/node_causes.h"
-#include "diagnose/diagnose.h"
-#include "diagnose/nodes/settle.h"
-#include "diagnose/runs/runs.h"
-#include "diagnose/runs/timeline.h"
-#include "diagnose/situation/identity.h"
-#include "read/ascend_fd/cleaned.h"
 #include "read/nodes/serving.h"
+#include "report/wording/wording.h"
 
 namespace faultline::ascend_fd {
 namespace {
-
-// A report names ranks but not the lines and waits of each, which ascend-fd's keys need; so a run is laid out again.
-struct LaidOutRun {
-  LaidOutRun(const analysis::Run& run, const Knowledge& knowledge)
-      : job(analysis::identify(run.facts)),
-        meanings(knowledge),
-        claims(analysis::settle_states(job, meanings)),
-        waits(analysis::map_waits(job, claims)) {}
-  LaidOutRun(const LaidOutRun&) = delete;
-  LaidOutRun& operator=(const LaidOutRun&) = delete;
-
-  analysis::Job job;
-  analysis::Meanings meanings;
-  std::vector<analysis::Claim> claims;
-  analysis::WaitMap waits;
-  analysis::Case whole{job, claims, waits, meanings};
-};
 
 // An instance's name comes from its logs.
 std::string instance_file_name(std::string_view job) {
@@ -46,11 +22,10 @@ std::string instance_file_name(std::string_view job) {
 }
 
 // A report keeps only the findings of its leading job.
-std::vector<Finding> findings_of_instance(const LaidOutRun& run, const Digest& node_facts, const Knowledge& knowledge) {
-  analysis::Judgement judgement = analysis::judge(run.whole);
-  std::vector<Finding> findings = analysis::explain_on_nodes(run.job, node_facts, knowledge, judgement);
+std::vector<Finding> findings_of_instance(const analysis::Decision& decision) {
+  std::vector<Finding> findings = decision.story.explanation->findings;
   std::set<std::string_view> nodes;
-  for (const analysis::Machine& machine : run.job.machines) nodes.insert(machine.node);
+  for (const analysis::Machine& machine : decision.situation->job.machines) nodes.insert(machine.node);
   std::erase_if(findings, [&](const Finding& finding) {
     return std::ranges::none_of(finding.where, [&](const Place& place) { return nodes.contains(place.node); });
   });
@@ -61,23 +36,17 @@ std::vector<Finding> findings_of_instance(const LaidOutRun& run, const Digest& n
 
 Result<Diagnosis> diag(Digest digest, const Knowledge& knowledge, const Json::Object& entities,
                        const DiagOptions& options) {
-  Result<Report> diagnosed = diagnose(digest, knowledge, {}, options.language);
-  if (!diagnosed) return fail(diagnosed.error());
-  Diagnosis diagnosis{.report = *std::move(diagnosed)};
-  const Report& report = diagnosis.report;
-
-  settle_cleaned(digest);
-  std::ignore = settle_node_facts(digest, knowledge);
   const bool is_serving = shows_serving(digest);
   const bool has_plog = std::ranges::any_of(digest.lives, is_in_plog, &Life::quote);
-  analysis::resolve_years(digest);
-  const std::vector<analysis::Run> runs = analysis::split_runs(digest);
-  const auto run_of = [&](const JobVerdict& job) {
-    return std::ranges::find_if(
-        runs, [&](const analysis::Run& run) { return run.job == job.name && run.attempt == job.attempt; });
-  };
-
-  const auto add_file = [&](std::string name, const Judged& judged) {
+  const Result<faultline::Diagnosis> diagnosed = diagnose(std::move(digest), knowledge);
+  if (!diagnosed) return fail(diagnosed.error());
+  Diagnosis diagnosis{.report = report_of(*diagnosed, options.language)};
+  const Report& report = diagnosis.report;
+  const auto add_file = [&](std::string name, const analysis::Decision& decision, const Verdict& verdict,
+                            std::span<const Finding> findings) {
+    const analysis::Situation& s = *decision.situation;
+    const Judged judged{verdict,       findings, s.backdrop.nodes, s.has_job() ? &s : nullptr,
+                        s.run.attempt, has_plog, options.language};
     const std::string_view id = options.task_id;
     Json file = Json::Object{{"Version", kVersion},
                              {"Build_Time", fmt::format("{}-{}-{}", id.substr(0, 4), id.substr(4, 2), id.substr(6, 2))},
@@ -89,28 +58,18 @@ Result<Diagnosis> diag(Digest digest, const Knowledge& knowledge, const Json::Ob
     diagnosis.files.emplace_back(std::move(name), std::move(file));
   };
 
-  const JobVerdict* lead = report.leading_job ? &report.jobs[*report.leading_job] : nullptr;
-  std::optional<LaidOutRun> laid_out;
-  if (lead != nullptr && run_of(*lead) != runs.end()) laid_out.emplace(*run_of(*lead), knowledge);
-  add_file("diag_report.json", {report.verdict, report.findings, digest, laid_out ? &laid_out->whole : nullptr,
-                                lead != nullptr ? lead->attempt : 0, has_plog, options.language});
-
-  for (const JobVerdict& job : report.jobs) {
-    const auto run = run_of(job);
-    if (!is_serving || !options.root_cluster || run == runs.end() || !run->is_last || !job.name.starts_with("job "))
-      continue;
-    const LaidOutRun instance(*run, knowledge);
-    const std::vector<Finding> findings = findings_of_instance(instance, digest, knowledge);
-    add_file(instance_file_name(job.name),
-             {job.verdict, findings, digest, &instance.whole, job.attempt, has_plog, options.language});
+  add_file("diag_report.json", diagnosed->decisions[diagnosed->lead], report.verdict, report.findings);
+  for (std::size_t i = 0; i < report.jobs.size() && is_serving && options.root_cluster; ++i) {
+    const analysis::Decision& decision = diagnosed->decisions[i];
+    if (decision.situation->run.is_last && report.jobs[i].name.starts_with("job "))
+      add_file(instance_file_name(report.jobs[i].name), decision, report.jobs[i].verdict,
+               findings_of_instance(decision));
   }
   return diagnosis;
 }
 
 std::string new_task_id() {
-  const auto now =
-      std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::system_clock::now().time_since_epoch());
-  std::string id = stamp_of(now.count() + 8 * kHour, ' ');
+  std::string id = stamp_of(instant_now() + 8 * kHour, ' ');
   std::erase_if(id, [](char c) { return !is_digit(c); });
   std::random_device random;
   const auto bits = [&](unsigned mask) { return random() & mask; };

@@ -47,14 +47,14 @@ enum RootCause {
   kVagueTimeout = 133,
 };
 
-class Situation {
+class CodeFinder {
  public:
-  Situation(const Judged& judged, std::span<const ProcessId> culprits)
+  CodeFinder(const Judged& judged, std::span<const ProcessId> culprits)
       : verdict_(judged.verdict), run_(*judged.run), culprits_(culprits), is_restart_(judged.attempt > 0) {}
 
   [[nodiscard]] RootCause code() const {
     const bool failed = verdict_.outcome == Outcome::kFailed;
-    if (failed && has_event(is_kv_pull)) return kKvPullFailed;
+    if (failed && has_mindie_error(run_, "MIE05E01001A")) return kKvPullFailed;
     if (!anyone(has_plog)) return kNoPlog;
     const bool waited = anyone([](const Process& process) { return !process.waiting.empty(); });
     if (!waited && run_.claims.empty() && !anyone(is_member)) {
@@ -64,18 +64,13 @@ class Situation {
   }
 
  private:
-  static bool is_kv_pull(const Event& event) {
-    return event.rule == "mindie.pull-kv-failed" || contains(event.quote.text, "MIE05E01001A");
-  }
   static bool names_a_peer(const Wait& wait) { return !wait.peers.empty(); }
   static bool is_member(const Process& process) { return !process.members.empty(); }
   static bool has_plog(const Process& process) {
     return std::ranges::any_of(process.lives, is_in_plog, &Life::quote) ||
            std::ranges::count(process.events, Source::kCann, &Event::source) > 0;
   }
-  static bool gave_up(const Process& process) {
-    return std::ranges::any_of(process.waiting, [](const Waiting& one) { return one.end != WaitEnd::kStillWaiting; });
-  }
+  static bool gave_up(const Process& process) { return process.failed_wait() != nullptr; }
   static bool is_silent(const Process& process) { return process.waiting.empty(); }
 
   [[nodiscard]] bool anyone(const auto& test) const { return std::ranges::any_of(run_.job.processes, test); }
@@ -109,7 +104,7 @@ class Situation {
       return kRetriesExhausted;
     }
     if (has_claim([&](const Claim& claim) {
-          return contains(claim.fact->quote.text, "Cluster Exception Location") && accuses_a_culprit(claim);
+          return kind_of(claim.fact->quote) == LineKind::kClusterException && accuses_a_culprit(claim);
         })) {
       return kNamedByHccl;
     }
@@ -138,11 +133,8 @@ class Situation {
   }
 
   [[nodiscard]] bool only_devices_waited() const {
-    const auto is_of_device = [](const Wait& wait) {
-      return base_name(wait.quote.file).starts_with("device-") || contains(wait.quote.text, "aicpu_notify_wait");
-    };
-    return has_wait(is_of_device) &&
-           !has_wait([](const Wait& wait) { return is_in_plog(wait.quote) && contains(wait.quote.text, "] HCCL("); });
+    return has_wait([](const Wait& wait) { return kind_of(wait.quote) == LineKind::kDeviceWait; }) &&
+           !has_wait([](const Wait& wait) { return kind_of(wait.quote) == LineKind::kOfHccl; });
   }
 
   [[nodiscard]] RootCause code_at_init() const {
@@ -159,9 +151,7 @@ class Situation {
   }
 
   [[nodiscard]] RootCause code_at_links() const {
-    const auto is_transport_error = [](const Quote& line) {
-      return contains(line.text, "Transport init error") && contains(line.text, "remoteIpAddr");
-    };
+    const auto is_transport_error = [](const Quote& line) { return kind_of(line) == LineKind::kTransportSetUp; };
     if (has_event([&](const Event& event) { return is_transport_error(event.quote); }) ||
         has_wait([&](const Wait& wait) {
           return is_transport_error(wait.quote) || std::ranges::any_of(wait.details, is_transport_error);
@@ -197,17 +187,22 @@ class Situation {
   }
 
   const Verdict& verdict_;
-  const analysis::Case& run_;
+  const analysis::Situation& run_;
   std::span<const ProcessId> culprits_;
   bool is_restart_;
 };
 
 }  // namespace
 
-bool is_in_plog(const Quote& quote) { return base_name(quote.file).starts_with("plog-"); }
+bool has_mindie_error(const analysis::Situation& run, std::string_view code) {
+  return std::ranges::any_of(run.run.facts.events, [&](const Event& event) {
+    const auto own = event.captures.find("code");
+    return own != event.captures.end() && own->second == code;
+  });
+}
 
 int root_cause_code(const Judged& judged, std::span<const ProcessId> culprits) {
-  return judged.run != nullptr ? Situation(judged, culprits).code() : judged.has_plog ? kEmptyPlog : kNoPlog;
+  return judged.run != nullptr ? CodeFinder(judged, culprits).code() : judged.has_plog ? kEmptyPlog : kNoPlog;
 }
 
 }  // namespace faultline::ascend_fd

@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "base/json.h"
-#include "diagnose/analysis/judges.h"
+#include "diagnose/situation/situation.h"
 #include "model/report.h"
+#include "read/ascend_fd/line_kinds.h"
 
 namespace faultline::ascend_fd {
 
@@ -16,7 +17,7 @@ struct Judged {
   const Verdict& verdict;
   std::span<const Finding> findings;
   const Digest& node_facts;
-  const analysis::Case* run = nullptr;  // none if the input holds no job
+  const analysis::Situation* run = nullptr;  // none if the input holds no job
   int attempt = 0;
   bool has_plog = false;
   Language language = Language::kChinese;
@@ -34,7 +35,8 @@ inline constexpr std::string_view kUnknownDevice = "Unknown Device";
 // Adds the keys cause, description and suggestion.
 void add_wording(Json& fault, const Finding& finding, Language language);
 
-[[nodiscard]] bool is_in_plog(const Quote& quote);
+// Whether MindIE logged an error with that code.
+[[nodiscard]] bool has_mindie_error(const analysis::Situation& run, std::string_view code);
 
 inline constexpr int kRetriesExhaustedCode = 116;
 // The number that ascend-fd gives this kind of failure. `culprits` is ascending.

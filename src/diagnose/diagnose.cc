@@ -1,65 +1,101 @@
 #include "diagnose/diagnose.h"
 
-#include <iterator>
+#include <algorithm>
 
-#include "diagnose/causes/versions.h"
-#include "diagnose/collection_facts.h"
-#include "diagnose/nodes/instance_links.h"
+#include "base/strings.h"
+#include "base/unicode.h"
 #include "diagnose/nodes/settle.h"
-#include "diagnose/performance/add_to_report.h"
 #include "diagnose/runs/series_of_run.h"
-#include "fabric/job_fabric.h"
-#include "live/probe/join.h"
+#include "diagnose/runs/timeline.h"
 #include "read/ascend_fd/cleaned.h"
+#include "read/own/collection_facts.h"
 #include "read/own/saved_sweep_format.h"
 
 namespace faultline {
 namespace {
 
-template <typename T>
-void add_all(std::vector<T>& to, std::vector<T> more) {
-  to.insert(to.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+using namespace analysis;
+
+// A job that says nothing of itself, such as a stray file, must not hide one that does.
+auto badness_of(const Decision& decision) {
+  const bool is_mute = decision.outcome == Outcome::kInconclusive && decision.situation->job.latest_step == nullptr;
+  return std::tuple(!is_mute, -static_cast<int>(decision.outcome),
+                    decision.outcome == Outcome::kFailed && decision.confidence != Confidence::kLow,
+                    decision.category != Category::kRemote && decision.story.instance.empty());
 }
 
-Result<Report> judge_facts(Digest digest, const Knowledge& knowledge, const AnalysisOptions& options,
-                           Language language) {
-  ascend_fd::settle_cleaned(digest);
-  const std::vector<ProbeSweep> sweeps = take_sweeps(digest);
-  const std::optional<fabric::JobFabric> fabric = fabric::JobFabric::take_from(digest);
-  if (fabric && fabric->is_alone()) {
-    Report report = fabric->own_report(language);
-    probe::join_sweeps(sweeps, report);
-    return report;
+Result<std::size_t> choose_lead(const Diagnosis& all, const Choice& choice) {
+  std::optional<std::size_t> lead;
+  std::vector<int> attempts;
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < all.runs.size(); ++i) {
+    const Run& run = all.runs[i];
+    const bool has_job = all.decisions[i].situation->has_job();
+    if (has_job && run.is_last) names.push_back(run.job);
+    const auto is_chosen = [&](const Run& one) {
+      return one.job == run.job && (one.job == *choice.job || one.job == "job " + *choice.job ||
+                                    std::ranges::count(one.files, *choice.job) > 0);
+    };
+    if (choice.job && !(has_job && std::ranges::any_of(all.runs, is_chosen))) continue;
+    if (has_job) attempts.push_back(run.attempt);
+    const bool is_wanted = choice.attempt ? has_job && run.attempt == *choice.attempt : run.is_last;
+    if (is_wanted && (!lead || badness_of(all.decisions[i]) >= badness_of(all.decisions[*lead]))) lead = i;
   }
-  std::vector<Section> sections = settle_node_facts(digest, knowledge);
-  const InstanceLinks links(digest);
-  std::optional<SeriesOfRuns> series;
-  const auto add_performance = [&](std::span<const analysis::Run> runs, const analysis::Run* run, Report& of_run) {
-    if (!series) series.emplace(digest.series, runs);
-    add_to_report(
-        analyse_performance(series->of_job(run == nullptr ? "" : std::string_view(run->job)), digest.attributes),
-        of_run);
-  };
-  Result<Report> report = analyse(digest, knowledge, options, add_performance);
-  if (!report) return report;
-  links.revise(*report, digest, knowledge);
+  if (lead) return *lead;
+  const bool lacks_job = choice.job && attempts.empty();
+  return fail({.where = lacks_job ? "--job" : "--attempt",
+               .what = lacks_job ? fmt::format("there is no job '{}'", *choice.job)
+                                 : fmt::format("there is no attempt {}", *choice.attempt),
+               .why = names.empty() ? "the input holds no job"
+                      : lacks_job   ? shorten("its jobs are: " + join(names, ", "), 400)
+                                    : "the attempts that were kept are " + format_ranges(attempts)});
+}
 
-  Versions versions = compare_versions(digest.attributes);
-  if (versions.section) sections.push_back(*std::move(versions.section));
-  add_all(report->findings, std::move(versions.findings));
-  add_all(report->sections, std::move(sections));
-  if (fabric) fabric->add_to(*report, language);
-  probe::join_sweeps(sweeps, *report);
-  return report;
+// An instance that failed by itself explains those that lost their link to it.
+void decide_linked_instances(Diagnosis& all) {
+  FailedInstances failed;
+  for (const Decision& decision : all.decisions) {
+    const Run& run = decision.situation->run;
+    if (run.is_last && decision.outcome == Outcome::kFailed && decision.story.grounds <= Grounds::kTraced &&
+        decision.story.kind == Kind::kFault && decision.category != Category::kUnknown)
+      failed.emplace(run.job, decision.story);
+  }
+  for (Decision& decision : all.decisions) {
+    if (!failed.empty() && !failed.contains(decision.situation->run.job)) decision = decide(decision.situation, failed);
+  }
 }
 
 }  // namespace
 
-Result<Report> diagnose(Digest digest, const Knowledge& knowledge, const AnalysisOptions& options, Language language) {
-  const CollectionFacts collection(digest);
-  Result<Report> report = judge_facts(std::move(digest), knowledge, options, language);
-  if (report) collection.revise(*report);
-  return report;
+Result<Diagnosis> diagnose(Digest digest, const Knowledge& knowledge, const Choice& choice) {
+  Diagnosis all{.backdrop = std::make_unique<Backdrop>(Backdrop{.knowledge = knowledge})};
+  Backdrop& backdrop = *all.backdrop;
+  backdrop.collection = take_collection(digest);
+  ascend_fd::settle_cleaned(digest);
+  backdrop.sweeps = take_sweeps(digest);
+  all.fabric = fabric::JobFabric::take_from(digest);
+  if (all.fabric && !backdrop.sweeps.empty()) backdrop.fabric_faults = all.fabric->findings();
+  all.sections = settle_node_facts(digest, knowledge);
+  backdrop.links = find_instance_links(digest);
+  resolve_years(digest);
+  all.runs = split_runs(digest);
+  if (all.runs.empty()) all.runs.emplace_back();
+  for (Run& run : all.runs)
+    if (run.is_last) run.facts.tails = digest.tails;  // TEMP
+  backdrop.nodes = std::move(digest);
+  backdrop.worst_of_nodes = explain_faults(node_occurrences(backdrop), {.knowledge = &knowledge});
+
+  SeriesOfRuns series(backdrop.nodes.series, all.runs);
+  for (const Run& run : all.runs) {
+    // Measurements are of a job's last attempt.
+    const std::span<const Series> own = run.is_last ? series.of_job(run.job) : std::span<const Series>();
+    all.decisions.push_back(decide(std::make_shared<const Situation>(backdrop, run, own, &run == &all.runs.back())));
+  }
+  if (!backdrop.links.failures.empty()) decide_linked_instances(all);
+  return choose_lead(all, choice).map([&](std::size_t lead) {
+    all.lead = lead;
+    return std::move(all);
+  });
 }
 
 }  // namespace faultline

@@ -23,6 +23,8 @@ class JobFabric {
   [[nodiscard]] bool is_alone() const { return is_alone_; }
   [[nodiscard]] Report own_report(Language language) const;
 
+  [[nodiscard]] std::vector<Finding> findings() const;
+
   // Gives each culprit of a network verdict its switch, port and counters, and adds the fabric's faults on the job's
   // hosts as findings.
   void add_to(Report& report, Language language) const;

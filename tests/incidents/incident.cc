@@ -5,8 +5,8 @@
 
 #include "base/strings.h"
 #include "base/testing/scratch.h"
-#include "diagnose/diagnose.h"
 #include "read/read_inputs.h"
+#include "report/wording/wording.h"
 
 namespace faultline::testing {
 
@@ -21,7 +21,9 @@ Report Incident::report(std::optional<int> attempt) const {
   for (const auto& [file, text] : files_) scratch.write("logs/" + file, text);
   Result<Report> report =
       read_inputs(std::vector{scratch.path("logs")}, kKnowledge.value()).and_then([&](Digest digest) {
-        return diagnose(std::move(digest), *kKnowledge, {.attempt = attempt});
+        return diagnose(std::move(digest), *kKnowledge, {.attempt = attempt}).map([](const Diagnosis& diagnosis) {
+          return report_of(diagnosis, Language::kEnglish);
+        });
       });
   if (!report) throw std::runtime_error(describe(report.error()));
   return *std::move(report);

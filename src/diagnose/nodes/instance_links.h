@@ -5,38 +5,27 @@
 #include <string>
 #include <vector>
 
-#include "knowledge/knowledge.h"
 #include "model/digest.h"
 
 namespace faultline {
 
-class InstanceLinks {
- public:
-  // From the settled digest, before analysis takes the jobs' facts out of it.
-  explicit InstanceLinks(const Digest& digest);
-  InstanceLinks(const InstanceLinks&) = delete;
-  InstanceLinks& operator=(const InstanceLinks&) = delete;
-
-  // Revises each verdict that points at an address which another instance turns out to hold.
-  void revise(Report& report, const Digest& node_facts, const Knowledge& knowledge) const;
-
- private:
-  struct End {
-    Place place;
-    std::string instance;
-  };
-  struct Failure {
-    Event event;
-    const End* near = nullptr;
-    const End* far = nullptr;
-  };
-
-  [[nodiscard]] std::vector<Place> ends_to_blame(const std::vector<const Failure*>& own) const;
-  [[nodiscard]] Verdict blame_network(const std::vector<const Failure*>& own, const Digest& node_facts,
-                                      const Knowledge& knowledge) const;
-
-  std::map<std::string, End> ends_;  // by address
-  std::vector<Failure> failures_;
+struct LinkEndpoint {
+  Place place;
+  std::string instance;
 };
+
+// Its failures point into its ends, so it is moved and never copied.
+struct InstanceLinks {
+  struct Failure {
+    Quote quote;
+    const LinkEndpoint* near = nullptr;
+    const LinkEndpoint* far = nullptr;
+  };
+  std::map<std::string, LinkEndpoint> ends;  // by address
+  std::vector<Failure> failures;
+};
+
+// From the settled digest, before the jobs' facts are taken out of it.
+[[nodiscard]] InstanceLinks find_instance_links(const Digest& digest);
 
 }  // namespace faultline

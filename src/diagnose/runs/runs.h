@@ -13,6 +13,7 @@ struct Run {
   int attempt = 0;
   bool is_last = true;  // of its job
   Digest facts;
+  std::vector<std::string> files;
 };
 
 // Moves the facts of jobs out of `digest`, which keeps those of nodes. Jobs come oldest first, each with its attempts

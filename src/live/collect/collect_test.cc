@@ -8,15 +8,14 @@
 
 #include "base/strings.h"
 #include "base/testing/scratch.h"
-#include "diagnose/collection_facts.h"
 #include "fabric/survey.h"
 #include "live/collect/collector.h"
-#include "live/collect/host_list.h"
 #include "live/collect/other_jobs.h"
 #include "live/collect/redactor.h"
 #include "live/collect/sharing.h"
 #include "live/collect/wire.h"
 #include "read/digest/digest_file.h"
+#include "read/own/collection_facts.h"
 
 namespace faultline::collect {
 namespace {
@@ -26,14 +25,6 @@ using Strings = std::vector<std::string>;
 const Knowledge& built_in_rules() {
   static const Knowledge kRules = *Knowledge::load();
   return kRules;
-}
-
-TEST(HostList, ExpandsRangesAndRefusesWhatIsNoName) {
-  EXPECT_EQ(expand_hosts("gpu[08-10,3],a r[1-2]n[1-2].ib,a"),
-            (Strings{"gpu08", "gpu09", "gpu10", "gpu3", "a", "r1n1.ib", "r1n2.ib", "r2n1.ib", "r2n2.ib"}));
-  for (const char* wrong : {"", "n[", "n[]", "n[3-1]", "n[a]", "-w", "a/b", "n]", "n[1-999][1-999]", "(null)"}) {
-    EXPECT_FALSE(expand_hosts(wrong)) << wrong;
-  }
 }
 
 TEST(Since, ReadsAgesAndDates) {
@@ -258,37 +249,6 @@ TEST(Wire, KeepsWhatCameBeforeALostLine) {
   }
 }
 
-TEST(AbsentNodes, AreNeverConvictedWithHighConfidence) {
-  const auto revised = [](Verdict verdict, const std::vector<std::pair<const char*, Absence>>& nodes,
-                          const char* state) {
-    Digest digest{.attributes = {{.key = collection_key::kJobState, .value = state}}};
-    for (const auto& [node, how] : nodes) {
-      digest.attributes.push_back({{}, {.node = node}, collection_key::kAbsent, std::string(name_of(how))});
-    }
-    Report report{.verdict = std::move(verdict)};
-    CollectionFacts(digest).revise(report);
-    std::string text = fmt::format("{} {}", name_of(report.verdict.outcome), name_of(report.verdict.confidence));
-    for (const Place& place : report.verdict.culprits) text += " " + place.node;
-    return text;
-  };
-  const Verdict healthy{.outcome = Outcome::kHealthy, .confidence = Confidence::kHigh};
-  const Verdict victims{.outcome = Outcome::kFailed, .category = Category::kRemote};
-  const Verdict hang{.outcome = Outcome::kFailed,
-                     .category = Category::kHang,
-                     .confidence = Confidence::kHigh,
-                     .culprits = {{.node = "a"}}};
-  EXPECT_EQ(revised(healthy, {{"a", Absence::kDown}}, "COMPLETED"), "healthy medium");
-  EXPECT_EQ(revised(healthy, {}, "FAILED"), "failed low");
-  EXPECT_EQ(revised({}, {{"a", Absence::kUnreachable}}, "FAILED"), "failed low");
-  EXPECT_EQ(revised({}, {{"a", Absence::kDown}, {"b", Absence::kNotAsked}}, "NODE_FAIL"), "failed medium a");
-  EXPECT_EQ(revised(victims, {{"a", Absence::kHung}}, "RUNNING"), "failed medium a");
-  EXPECT_EQ(revised(victims, {{"a", Absence::kUnreachable}}, "RUNNING"), "failed low a");
-  EXPECT_EQ(revised(victims, {{"a", Absence::kHung}, {"b", Absence::kNotAsked}}, "RUNNING"), "failed low a");
-  EXPECT_EQ(revised(victims, {{"a", Absence::kNotAsked}}, "RUNNING"), "failed low");
-  EXPECT_EQ(revised(hang, {{"a", Absence::kUnreachable}}, "RUNNING"), "failed medium a");
-  EXPECT_EQ(revised(hang, {{"b", Absence::kUnreachable}}, "RUNNING"), "failed high a");
-}
-
 // Stand-ins for the tools, and a copy of /sys.
 class FakeNode : public ::testing::Test {
  protected:
@@ -338,14 +298,11 @@ TEST_F(FakeNode, GivesFabricItsAdaptersAndNeighbours) {
   EXPECT_EQ(seen, (std::set<std::string>{"0000:3b:00.0", "eth2"}));
 }
 
-TEST_F(FakeNode, ThatRestartedDuringTheJobIsWhatSlurmLost) {
-  for (const auto& [age, culprits] : {std::pair{kMinute, 1U}, {kDay, 0U}}) {
+TEST_F(FakeNode, ThatRestartedDuringTheJobSaysSo) {
+  for (const auto& [age, reboots] : {std::pair{kMinute, 1U}, {kDay, 0U}}) {
     scratch_.write("proc/stat", fmt::format("cpu 1\nbtime {}\n", (instant_now() - age) / kSecond));
     Digest digest = collected();
-    digest.attributes.push_back({.key = collection_key::kJobState, .value = "NODE_FAIL"});
-    Report report;
-    CollectionFacts(digest).revise(report);
-    EXPECT_EQ(report.verdict.culprits.size(), culprits);
+    EXPECT_EQ(take_collection(digest).reboots.size(), reboots);
   }
 }
 

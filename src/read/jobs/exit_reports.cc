@@ -43,7 +43,8 @@ class ExitReports final : public Dialect {
   bool read(LogLine& line, FactSink& sink) override {
     if (open_ != nullptr && read_on(line, sink)) return true;
     for (const ExitWording& wording : exit_wordings()) {
-      if (wording.keyword.empty() ? !line.is_near_end || line.is_known : !contains(line.body, wording.keyword)) continue;
+      if (wording.keyword.empty() ? !line.is_near_end || line.is_known : !contains(line.body, wording.keyword))
+        continue;
       if (const std::optional<Captures> captures = wording.pattern.search(line.body)) {
         focus_ = wording.keyword;
         const bool is_helper = wording.subject == ExitOf::kCommand && is_about_a_helper(line.body);

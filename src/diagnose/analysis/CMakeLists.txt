@@ -1,2 +1,0 @@
-faultline_layer(diagnose_analysis
-  USES base diagnose_blame diagnose_causes diagnose_runs diagnose_situation knowledge knowledge_files model)
