@@ -41,6 +41,9 @@ bool is_about_a_helper(std::string_view message) {
 class ExitReports final : public Dialect {
  public:
   bool read(LogLine& line, FactSink& sink) override {
+    // The calls that MPICH lists under a rank's error: "MPIR_Wait(97)....: ".
+    if (stack_of_ && !contains_any(line.body, {").", "): "})) stack_of_.reset();
+    if (stack_of_ && !line.who.task) line.who.task = stack_of_;
     if (open_ != nullptr && read_on(line, sink)) return true;
     for (const ExitWording& wording : exit_wordings()) {
       if (wording.keyword.empty() ? !line.is_near_end || line.is_known : !contains(line.body, wording.keyword))
@@ -59,7 +62,7 @@ class ExitReports final : public Dialect {
     return false;
   }
 
-  [[nodiscard]] bool wants_next_line() const override { return open_ != nullptr; }
+  [[nodiscard]] bool wants_next_line() const override { return open_ != nullptr || stack_of_; }
 
   void finish(FactSink& sink) override {
     if (!unexplained_) return;
@@ -88,6 +91,7 @@ class ExitReports final : public Dialect {
     }
     life.quote = quote_of(line, focus_);
     line.who = life.who;
+    stack_of_ = trim(line.body).ends_with("error stack:") ? life.who.task : std::nullopt;
     if (subject == ExitOf::kCommand) return add_command(line, std::move(life), sink);
     const bool is_clean_up =
         (life.signal == kTerminate && (subject == ExitOf::kAny || subject == ExitOf::kAnyKilled)) ||
@@ -139,6 +143,7 @@ class ExitReports final : public Dialect {
   std::int64_t first_line_ = 0;
   std::string joined_;
   std::string_view focus_;
+  std::optional<int> stack_of_;
   std::optional<Life> unexplained_;
   std::optional<std::int64_t> says_not_how_;  // the line of an exit whose status is still to come
 };

@@ -34,6 +34,7 @@ constexpr std::array kClosingLines = std::to_array<std::string_view>({
     "done training in ",                      // fairseq
     "*** Best metric: ",                      // timm
     "Run stats:",                             // TensorFlow's models
+    ", error=None, path=",                    // Ray Train's result
     "= Serving Benchmark Result =",           // vLLM, SGLang
     "# Avg bus bandwidth",                    // nccl-tests
     "# All processes entering MPI_Finalize",  // Intel MPI Benchmarks
@@ -65,7 +66,7 @@ const Pattern kSaysFinished(
     R"(|'\S+' succeeded)|all done|normal termination)(?:[^\w ]*$|[!.,:] | [^\w]| (?:in|at|after|on|successfully)\b))"
     R"(|(?:^|[\]:|>] |- )\W*(?:(?:total|final) (?:training|wall|wall[- ]?clock|simulation|execution) (?:time|duration))"
     R"(|experiment took)\b\D{0,12}\d|^training time \d+:\d\d:\d\d$|^\W*(?:模型)?训练(?:已|全部)?(?:完成|结束))"
-    R"(|^(?:Result: )?Result\(.*error=None|Application shutdown complete|W&B process to finish.*\(success\)|Verification += +SUCCESSFUL)"
+    R"(|Application shutdown complete|W&B process to finish.*\(success\)|Verification += +SUCCESSFUL)"
     R"(|^Successfully completed\.$|^State: COMPLETED|^\W*(?:job )?exit[ _]?(?:code|status) *[:=] *0(?::0)? *$)"
     R"(|bootstrap is exiting with exit code 0".*bootstrap/run|(?:^process finished|^(?:job|container|training) (?:\S+ )?(?:exited|finished|completed)))"
     R"( with (?:exit )?(?:code|status):? 0\b|"name":"complete","context":\{"status":0\})");

@@ -81,7 +81,7 @@ bool is_no_step(std::string_view body) {
 }
 
 // Keras: "469/469 [=====] - 2s - loss: 0.3", or without the brackets.
-bool is_keras_bar(std::string_view body) { return contains(body, " - loss: ") && count_at(trim(body)).all; }
+bool is_keras_bar(std::string_view body) { return count_at(trim(body)).all && contains(body, " - loss: "); }
 
 // Shapes that one line is enough to tell.
 std::optional<Count> step_line(std::string_view body) {
@@ -134,10 +134,11 @@ class JobProgress final : public Dialect {
 
   bool read_progress(const LogLine& line, FactSink& sink) {
     const std::string_view body = line.body;
+    if (line.follows_finish && contains(body, "metrics")) return false;  // a summary repeats the last step
     const bool is_keras = is_keras_bar(body);
     const bool is_bar = is_keras || contains(body, "%|");
     std::optional<Count> count = is_keras ? count_at(trim(body)) : is_bar ? training_bar(body) : step_line(body);
-    const std::string_view epoch_text = after_any_word(body, {"Epoch", "epoch", "EPOCH"});
+    const std::string_view epoch_text = contains(body, "poch") ? after_any_word(body, {"Epoch", "epoch"}) : "";
     const Count epoch = count_at(epoch_text);
     const bool is_last_epoch = epoch.all && epoch.done >= epoch.all;
     // Some trainers name the epoch on a line of its own.

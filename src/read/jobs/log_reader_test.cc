@@ -128,6 +128,7 @@ TEST(Steps, AreToldByTheirShape) {
       {"Epoch 1/2\n64/64 - 7s - loss: 0.19 - mean_error: 0.36", "64/0 bar"},
       {"srun: Terminating job step 48.0\nsrun: Terminating job step 49.0", ""},
       {"time (ms) | fwd: 40.3 | step: 77.2", ""},
+      {"{'train_runtime': 7.5}\nmetrics={'loss': 0.1, 'step': 400}", ""},
       {"epoch: 100, lr: 0.1", ""},
       {"Step 3/3: loading the data", ""},
       {"train: Scanning labels: 100%|##| 9/9 [00:01<00:00]", ""},
@@ -269,6 +270,11 @@ TEST(Waits, AreReadWithThePeersThatTheyName) {
   EXPECT_EQ(waits_in("[TC][rank=1][name=7] Operation timed out after 9 ms"), "[-1 timed-out pg 7]");
   EXPECT_EQ(waits_in("Barrier timed out. Timed out task names:\n/job:w/replica:0/task:3\n/job:w/replica:0/task:0"),
             "[-1 timed-out >3>0]");
+  EXPECT_EQ(facts_of("Abort(9) on node 4 (rank 4 in comm 0): Fatal error in PMPI_Wait: Other MPI error, error stack:\n"
+                     "MPIR_Wait(97).....: OFI poll failed")
+                .waits.at(0)
+                .who.task,
+            4);
   EXPECT_EQ(waits_in(hung), "[0 still-waiting >2][1 still-waiting >2]");
   EXPECT_EQ(waits_in(hung + "faultline: rank 2 (n1) resumed"), "");
 }

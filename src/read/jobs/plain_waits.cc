@@ -1,4 +1,4 @@
-// Messages that say no more than "I was waiting for the others": Gloo, the store, and Ascend's runtime.
+// Messages that say no more than "I was waiting for the others": Gloo, the store, MPI, and Ascend's runtime.
 #include <array>
 
 #include "base/strings.h"
@@ -39,6 +39,10 @@ constexpr std::array kWordings = std::to_array<Wording>({
     {"successfully reached monitoredBarrier", "", kRun, kTimedOut},
     {"Monitored Barrier encountered error", "", kRun, kGone},
     {"exception dump flag from the global store", "Failed", std::nullopt, kGone},
+    {"OFI poll failed", "", kRun, kGone},
+    {"unhandled timeout error", "UD endpoint", kRun, kGone},
+    {"Endpoint timeout", "", kRun, kGone},
+    {"Connection reset by remote peer", "", kRun, kGone},
     {"Socket Timeout", "Error", kInit, kTimedOut},
     {"wait timeout after ", "keys", kInit, kTimedOut},
     {"waiting for clients", "Timed out", kInit, kTimedOut},
