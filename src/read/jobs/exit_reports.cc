@@ -19,8 +19,8 @@ std::string_view captured(const Captures& captures, const char* name) {
 
 Who subject_of(const LogLine& line, ExitOf subject, const Captures& captures) {
   // zsh numbers its jobs as MPICH labels its tasks.
-  const bool has_own_prefix =
-      subject == ExitOf::kWriter || (subject == ExitOf::kCommand && !line.text.starts_with('['));
+  const bool is_zsh_job = line.text.starts_with('[') && line.body.find_first_of(" +-") == 0;
+  const bool has_own_prefix = subject == ExitOf::kWriter || (subject == ExitOf::kCommand && !is_zsh_job);
   Who who = has_own_prefix ? line.who : Who{.host = line.who.host};
   if (captures.contains("host")) who.host = captures.at("host");
   for (const auto& [name, number] :
@@ -41,9 +41,13 @@ bool is_about_a_helper(std::string_view message) {
 class ExitReports final : public Dialect {
  public:
   bool read(LogLine& line, FactSink& sink) override {
+    // The calls that MPICH lists under a rank's error: "MPIR_Wait(97)....: ".
+    if (stack_of_ && !contains_any(line.body, {").", "): "})) stack_of_.reset();
+    if (stack_of_ && !line.who.task) line.who.task = stack_of_;
     if (open_ != nullptr && read_on(line, sink)) return true;
     for (const ExitWording& wording : exit_wordings()) {
-      if (wording.keyword.empty() ? !line.is_near_end : !contains(line.body, wording.keyword)) continue;
+      if (wording.keyword.empty() ? !line.is_near_end || line.is_known : !contains(line.body, wording.keyword))
+        continue;
       if (const std::optional<Captures> captures = wording.pattern.search(line.body)) {
         focus_ = wording.keyword;
         const bool is_helper = wording.subject == ExitOf::kCommand && is_about_a_helper(line.body);
@@ -58,7 +62,7 @@ class ExitReports final : public Dialect {
     return false;
   }
 
-  [[nodiscard]] bool wants_next_line() const override { return open_ != nullptr; }
+  [[nodiscard]] bool wants_next_line() const override { return open_ != nullptr || stack_of_; }
 
   void finish(FactSink& sink) override {
     if (!unexplained_) return;
@@ -87,6 +91,7 @@ class ExitReports final : public Dialect {
     }
     life.quote = quote_of(line, focus_);
     line.who = life.who;
+    stack_of_ = trim(line.body).ends_with("error stack:") ? life.who.task : std::nullopt;
     if (subject == ExitOf::kCommand) return add_command(line, std::move(life), sink);
     const bool is_clean_up =
         (life.signal == kTerminate && (subject == ExitOf::kAny || subject == ExitOf::kAnyKilled)) ||
@@ -108,7 +113,7 @@ class ExitReports final : public Dialect {
   }
 
   bool add_command(const LogLine& line, Life life, FactSink& sink) {
-    const bool is_asked = life.signal == kTerminate || life.signal == kHangUp || life.signal == kInterrupt;
+    const bool is_asked = asks_to_stop(life.signal);
     if (line.follows_exit) {
       const std::optional<std::int64_t> vague = std::exchange(says_not_how_, std::nullopt);
       if (!vague || is_asked || life.signal == kKill) return true;
@@ -138,6 +143,7 @@ class ExitReports final : public Dialect {
   std::int64_t first_line_ = 0;
   std::string joined_;
   std::string_view focus_;
+  std::optional<int> stack_of_;
   std::optional<Life> unexplained_;
   std::optional<std::int64_t> says_not_how_;  // the line of an exit whose status is still to come
 };

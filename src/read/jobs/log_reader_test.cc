@@ -68,11 +68,13 @@ TEST(UnknownErrors, AreToldByTheirShape) {
     EXPECT_EQ(events_in(line + times(50, "\nquiet")), contains(line, "ERROR") ? "unknown" : "") << line;
   }
   for (const char* line :
-       {"The wound was fatal, and panic spread.", "abort_on_nan: True", "abort: false", "Error: 0.25",
-        "WARNING: Fatal signals are not caught", "12 passed, 0 failed", "+ echo 'Aborting.'",
-        "fatal: not a git repository", "Could not reach the hub, falling back to the cache"}) {
+       {"The wound was fatal, and panic spread.",
+        "The old tree died in spring, and to leave it uncovered was a fatal error.", "abort_on_nan: True",
+        "abort: false", "Error: 0.25", "WARNING: Fatal signals are not caught", "12 passed, 0 failed",
+        "+ echo 'Aborting.'", "fatal: not a git repository", "Could not reach the hub, falling back to the cache"}) {
     EXPECT_FALSE(contains(events_in(line), "fatal")) << line;
   }
+  EXPECT_EQ(events_in("TORCH_NCCL_ASYNC_ERROR_HANDLING=1\nloss: 0.2 - mean_error: 0.36\n0 failed"), "");
 }
 
 std::string traceback(std::string_view function, std::string_view exception) {
@@ -91,6 +93,7 @@ TEST(Tracebacks, AreHandledUnlessTheyLeadToTheOutermostFrame) {
             "python.exception handled; python.exception handled; python.exception");
   EXPECT_EQ(events_in(inner + traceback("<module>", "KeyError: 'z'")), "python.exception handled; python.exception");
   EXPECT_EQ(events_in("Error in training function:\n" + inner), "python.exception");
+  EXPECT_EQ(events_in("ERROR: training aborted\n" + inner), "unknown fatal; python.exception");
   EXPECT_EQ(events_in(traceback("worker_main", "KeyError: 'a'")), "python.exception");
 }
 
@@ -122,6 +125,10 @@ TEST(Steps, AreToldByTheirShape) {
       {"iter 21 inertia 2.3e+02\niter 24 inertia 2.2e+02", "24/0"},
       {"{'epoch': 2, 'loss': 0.5}", "2/0"},
       {"Epoch: [3][100/500] Loss 0.25", "100/0"},
+      {"Epoch 1/2\n64/64 - 7s - loss: 0.19 - mean_error: 0.36", "64/0 bar"},
+      {"srun: Terminating job step 48.0\nsrun: Terminating job step 49.0", ""},
+      {"time (ms) | fwd: 40.3 | step: 77.2", ""},
+      {"{'train_runtime': 7.5}\nmetrics={'loss': 0.1, 'step': 400}", ""},
       {"epoch: 100, lr: 0.1", ""},
       {"Step 3/3: loading the data", ""},
       {"train: Scanning labels: 100%|##| 9/9 [00:01<00:00]", ""},
@@ -201,7 +208,11 @@ TEST(Exits, AreReadInOtherWordsAndToldFromCleanUp) {
       {"Killed 3 idle workers", ""},
       {"Error: Process completed with exit code 134.", "exited signal 6"},
       {"trainer-1 exited with code 137", "exited signal 9"},
-      {"ERROR: Job failed: exit code 2", "exited status 2"},
+      {"Process 4411 was killed by SIGKILL", "exited signal 9"},
+      {"worker exited with exit code -11", "exited signal 11"},
+      {"User defined signal 2", "told-to-stop signal 12"},
+      {"RuntimeError: DataLoader worker (pid 25034) is killed by signal: Killed.", ""},
+      {"exit status 137", "exited signal 9"},
       {"Command terminated by signal 11", "exited signal 11"},
       {"Command exited with non-zero status 3", "exited status 3"},
       {"Exited with exit code 1.", "exited status 1"},
@@ -259,6 +270,11 @@ TEST(Waits, AreReadWithThePeersThatTheyName) {
   EXPECT_EQ(waits_in("[TC][rank=1][name=7] Operation timed out after 9 ms"), "[-1 timed-out pg 7]");
   EXPECT_EQ(waits_in("Barrier timed out. Timed out task names:\n/job:w/replica:0/task:3\n/job:w/replica:0/task:0"),
             "[-1 timed-out >3>0]");
+  EXPECT_EQ(facts_of("Abort(9) on node 4 (rank 4 in comm 0): Fatal error in PMPI_Wait: Other MPI error, error stack:\n"
+                     "MPIR_Wait(97).....: OFI poll failed")
+                .waits.at(0)
+                .who.task,
+            4);
   EXPECT_EQ(waits_in(hung), "[0 still-waiting >2][1 still-waiting >2]");
   EXPECT_EQ(waits_in(hung + "faultline: rank 2 (n1) resumed"), "");
 }

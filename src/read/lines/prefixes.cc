@@ -80,7 +80,8 @@ bool mpi(std::string_view& text, Who& who) {
     task = take_rank(text);
     if (text.starts_with("][")) text.remove_prefix(std::min(text.find(']', 1), text.size()));
     if (!task || !(consume(text, "]<stdout>:") || consume(text, "]<stderr>:"))) return false;
-    consume(text, " ");
+    // Python indents by two, so an odd blank is the tag's.
+    if (std::min(text.find_first_not_of(' '), text.size()) % 2 == 1) text.remove_prefix(1);
   } else if (!task || !consume(text, "] ") || text.starts_with("is setting up")) {
     return false;
   }
@@ -95,6 +96,18 @@ bool slurm(std::string_view& text, Who& who) {
   const std::optional<int> task = take_rank(text);
   if (who.task || who.rank || !task || !consume(text, ":") || !(text.empty() || consume(text, " "))) return false;
   who.task = task;
+  return true;
+}
+
+// PALS's "x3001c0s1b0n0.example 17: ", for a host that is named by its place in a Cray.
+bool pals(std::string_view& text, Who& who) {
+  const std::string_view host = before(text.substr(0, kLongestPrefix), " ");
+  const bool is_cray = host.size() > 8 && (host.starts_with("nid") || host[0] == 'x') && is_digit(host[3]);
+  if (!is_cray || who != Who{}) return false;
+  text.remove_prefix(host.size());
+  const std::optional<int> task = consume(text, " ") ? take_rank(text) : std::nullopt;
+  if (!task || !consume(text, ": ")) return false;
+  who = {.host = std::string(host), .task = task};
   return true;
 }
 
@@ -149,7 +162,7 @@ std::optional<int> take_rank(std::string_view& text) { return take_below(text, k
 std::optional<int> take_pid(std::string_view& text) { return take_below(text, std::numeric_limits<int>::max()); }
 
 void peel_prefixes(std::string_view& text, Who& who) {
-  constexpr std::array kPeelers = {torch, actor, slurm, mpi, pod, container_stamp, pdsh};
+  constexpr std::array kPeelers = {torch, actor, slurm, mpi, pals, pod, container_stamp, pdsh};
   constexpr int kDeepestStack = 8;
   grep(text, who);
   for (int depth = 0; depth < kDeepestStack; ++depth) {
