@@ -12,12 +12,14 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "knowledge/secrets/mask.h"
 #include "model/read_in_part.h"
 #include "read/ascend_fd/cleaned.h"
 #include "read/bytes/damage.h"
 #include "read/bytes/encoding.h"
 #include "read/bytes/node_names.h"
 #include "read/digest/digest_file.h"
+#include "read/digest/mask_digest.h"
 #include "read/gathered_facts.h"
 #include "read/jobs/fields.h"
 #include "read/jobs/log_reader.h"
@@ -101,6 +103,8 @@ class Reader {
     };
     for_each_document(
         file, [&](Document& document) { read_document(document, threads, report, result); }, result.skipped);
+    // A reason may quote what could not be read.
+    for (Skipped& one : result.skipped) one.reason = {without_secrets(one.reason.en), without_secrets(one.reason.zh)};
     report(unreported);
     return result;
   }
@@ -148,6 +152,7 @@ class Reader {
     }
     if (!outcome && is_empty(part.digest)) return;
     if (!part.is_digest) {
+      mask_secrets(part.digest);
       part.digest.coverage.files_read = 1;
       part.digest.coverage.bytes_read = bytes;
     } else if (ascend_fd::move_into_folder(part.path, part.digest)) {

@@ -8,6 +8,7 @@
 #include "base/output/output.h"
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "knowledge/secrets/mask.h"
 #include "live/collect/collector.h"
 #include "live/collect/fan_out.h"
 #include "live/collect/finder.h"
@@ -183,7 +184,7 @@ class Gatherer {
     }
     all_.attributes.push_back({.quote = {.node = node,
                                          .file = fmt::format("{} ({})", node, program_of(options_.via)),
-                                         .text = valid_utf8(trim(words))},
+                                         .text = without_secrets(valid_utf8(trim(words)))},
                                .key = collection_key::kAbsent,
                                .value = std::string(name_of(how))});
     request_.aliases[node];

@@ -11,6 +11,7 @@
 #include "base/process/run.h"
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "knowledge/secrets/mask.h"
 #include "live/record/hardware_sampler.h"
 #include "read/bytes/paths.h"
 #include "read/fabric/facts.h"
@@ -82,7 +83,7 @@ class StateTaker {
       const std::string said =
           !output ? reason(output.error()) : std::string(trim(output->err.empty() ? output->out : output->err));
       const Text why = hung ? timed_out_reason(options_.time_limit)
-                            : say("it failed: {}", "执行失败：{}", shorten(before(said, "\n"), 200));
+                            : say("it failed: {}", "执行失败：{}", shorten(before(without_secrets(said), "\n"), 200));
       // Sixteen cards that fail alike are one line.
       if (complaints_.emplace(shown.front(), why.en).second) skipped_.push_back({"`" + command + "`", why});
       // A refusal may be about our rights, but a driver that hangs, or tells of a lost card, is evidence.

@@ -9,6 +9,7 @@
 #include "base/kernel_files.h"
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "knowledge/secrets/mask.h"
 #include "live/net/launch.h"
 #include "read/bytes/folder_names.h"
 
@@ -303,7 +304,7 @@ std::string Redactor::hide_common_names(std::string text) const {
   return text;
 }
 
-std::string Redactor::hide(std::string_view lines, TokenRemover& tokens) {
+std::string Redactor::hide(std::string_view lines) {
   // A colour code could cut a name in two, or run into it.
   std::string text;
   if (contains(lines, "\x1b")) {
@@ -315,16 +316,10 @@ std::string Redactor::hide(std::string_view lines, TokenRemover& tokens) {
   constexpr std::size_t kShortestSecret = 8;
   for (std::size_t at = 0; secret_.size() >= kShortestSecret && (at = text.find(secret_, at)) != std::string::npos;
        ++at) {
-    text.replace(at, secret_.size(), "REDACTED");
+    text.replace(at, secret_.size(), kMasked);
   }
-  tokens.remove_from(text);
-  text = hide_names(text);
+  text = hide_names(without_secrets(std::move(text)));
   return pseudonyms_.hide_addresses(common_names_.empty() ? text : hide_common_names(std::move(text)));
-}
-
-std::string Redactor::hide(std::string_view text) {
-  TokenRemover tokens;
-  return hide(text, tokens);
 }
 
 }  // namespace faultline::collect

@@ -10,7 +10,6 @@
 
 #include "knowledge/knowledge.h"
 #include "live/collect/pseudonyms.h"
-#include "live/collect/tokens.h"
 
 namespace faultline::collect {
 
@@ -27,9 +26,7 @@ class Redactor {
   // Notes the names that these lines give as a host's or a user's.
   void learn(std::string_view lines);
 
-  // Whole lines of one file, in order, with that file's `tokens`.
-  [[nodiscard]] std::string hide(std::string_view lines, TokenRemover& tokens);
-  [[nodiscard]] std::string hide(std::string_view text);
+  [[nodiscard]] std::string hide(std::string_view lines);
   [[nodiscard]] std::string host_pseudonym(std::string_view name);
 
   // Equal for equal secrets, and tells nothing else of them.

@@ -208,9 +208,8 @@ void Stage::teach(Redactor& redactor) const {
 
 void Stage::add_redacted_document(Document& document, const std::string& name, Entry entry, Redactor& redactor) {
   Writer writer(*this, name, std::move(entry));
-  TokenRemover tokens;
   if (is_digest(document.head) ||
-      !for_each_text_of(document, [&](std::string_view lines) { writer.write(redactor.hide(lines, tokens)); })) {
+      !for_each_text_of(document, [&](std::string_view lines) { writer.write(redactor.hide(lines)); })) {
     skipped_.push_back({document.path, {"it is no log in text, so it cannot be redacted", "不是文本日志，无法脱敏"}});
   }
   std::move(writer).finish();

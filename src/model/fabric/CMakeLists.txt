@@ -1,1 +1,1 @@
-faultline_layer(model_fabric USES base model)
+faultline_layer(model_fabric USES base knowledge_secrets model)

@@ -5,6 +5,7 @@
 
 #include "base/hosts.h"
 #include "base/strings.h"
+#include "knowledge/secrets/mask.h"
 
 namespace faultline::fabric {
 namespace {
@@ -252,7 +253,7 @@ Quote Topology::quote(const Origin& origin) const {
   if (origin.file == kNone) return {};
   return {.file = files_[origin.file],
           .line = origin.line,
-          .text = text_blocks_[origin.block].substr(origin.offset, origin.length)};
+          .text = without_secrets(text_blocks_[origin.block].substr(origin.offset, origin.length))};
 }
 
 std::vector<HostLink> host_links(const Topology& topology) {

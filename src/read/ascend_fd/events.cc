@@ -5,6 +5,7 @@
 
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "knowledge/secrets/mask.h"
 #include "read/ascend_fd/catalogue_codes.h"
 #include "read/ascend_fd/cleaned.h"
 #include "read/ascend_fd/contents.h"
@@ -108,7 +109,7 @@ void read_log_events(const CleanedFile& file, const std::string& name, const Cle
     bool is_known = false;
     for (Event& event : std::span(facts.events).first(found)) {
       constexpr std::size_t kCompared = 200;  // a long line is quoted only in part
-      const std::string_view start = trim(std::string_view(event.quote.text).substr(0, kCompared));
+      const std::string_view start = trim(before(event.quote.text, kMasked).substr(0, kCompared));
       if (!contains(text, start)) continue;
       is_known |= !event.rule.empty();
       if (source <= Source::kService) continue;

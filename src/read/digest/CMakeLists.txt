@@ -1,1 +1,1 @@
-faultline_layer(read_digest USES base model read_bytes LIBS PkgConfig::deflate)
+faultline_layer(read_digest USES base knowledge_secrets model read_bytes LIBS PkgConfig::deflate)

@@ -16,13 +16,14 @@ inline constexpr std::string_view kDigestSchemaPrefix = "faultline.digest/";
 inline constexpr int kDigestVersion = 1;
 inline constexpr std::size_t kMaxDigestLineBytes = std::size_t{16} << 20U;
 
-// Reading it back gives the same digest, provided that its strings are valid UTF-8 and its numbers within bounds.
+// Reading it back gives the same digest, provided that its strings are valid UTF-8 without secrets, and its numbers
+// within bounds.
 [[nodiscard]] std::string to_digest_text(const Digest& digest);
 
 // True for every version, so that a newer digest is refused by name and not scanned as a log.
 [[nodiscard]] bool is_digest(std::string_view head);
 
-// Appends to `digest`, coverage included. Digests that were joined with `cat` are all read.
+// Appends to `digest`, coverage included. Digests that were joined with `cat` are all read. Secrets are masked.
 // Every sound record is kept, also when the result is an error; of a newer version nothing is read.
 [[nodiscard]] Result<void> read_digest(Document& document, Digest& digest);
 

@@ -10,6 +10,7 @@
 #include "read/bytes/line_blocks.h"
 #include "read/digest/checksum.h"
 #include "read/digest/digest_file.h"
+#include "read/digest/mask_digest.h"
 #include "read/digest/record_reader.h"
 
 namespace faultline {
@@ -190,7 +191,9 @@ Result<void> read_digest(Document& document, Digest& digest) {
     if (unfinished.size() >= kMaxDigestLineBytes) unfinished.front() = '?';
   }
   if (!unfinished.empty()) reader.read_line(unfinished);
-  return reader.finish();
+  Result<void> outcome = reader.finish();
+  mask_secrets(digest);
+  return outcome;
 }
 
 Text digest_skip_reason(const Error& error) {

@@ -1,1 +1,1 @@
-faultline_layer(read_jobs USES base knowledge knowledge_files model read_bytes read_lines)
+faultline_layer(read_jobs USES base knowledge knowledge_files knowledge_secrets model read_bytes read_lines)

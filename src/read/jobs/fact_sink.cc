@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "knowledge/secrets/mask.h"
 #include "model/attribute_keys.h"
 #include "read/bytes/encoding.h"
 
@@ -45,8 +46,9 @@ bool is_from_job(const Event& event) { return event.source == Source::kCann || e
 }  // namespace
 
 Quote quote_of(const LogLine& line, std::string_view focus) {
-  const std::string text = to_utf8(trim(line.text));
+  std::string text = to_utf8(trim(line.text));
   if (text.size() <= kQuoteBytes) return {.line = line.number, .time = line.time, .text = text};
+  text = without_secrets(std::move(text));  // the cut could take what shows a secret to be one
   const std::size_t at = text.find(focus);
   const bool focus_is_far = at != std::string::npos && at > kQuoteBytes * 2 / 3;
   return {.line = line.number,

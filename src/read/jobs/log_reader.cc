@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "base/time.h"
 #include "base/unicode.h"
+#include "knowledge/secrets/mask.h"
 #include "model/attribute_keys.h"
 #include "read/bytes/encoding.h"
 #include "read/jobs/cann_blocks.h"
@@ -28,7 +29,8 @@ constexpr std::size_t kEdgeBytes = 4096;
 
 std::vector<SharedString> kept(const std::vector<std::string_view>& lines) {
   std::vector<SharedString> copies;
-  for (const std::string_view line : lines) copies.emplace_back(shorten(to_utf8(line), kNeighbourBytes));
+  for (const std::string_view line : lines)
+    copies.emplace_back(shorten(without_secrets(to_utf8(line)), kNeighbourBytes));
   return copies;
 }
 
@@ -169,7 +171,9 @@ class LogReader {
       // People paste the kernel's lines among the job's.
       if (line.header == Header::kKernel && is_job_log()) event.source = Source::kHost;
       Event* first = sink_.add(std::move(event));
-      if (first == nullptr || events_with_neighbours_++ >= kMostWithNeighbours) continue;
+      if (first == nullptr) continue;
+      for (auto& [name, value] : first->captures) mask_part_of(line.text, value);  // its quote may be only a part
+      if (events_with_neighbours_++ >= kMostWithNeighbours) continue;
       first->quote.before = kept(candidate.lines_before(kNeighbours));
       first->quote.after = kept(candidate.lines_after(kNeighbours));
     }

@@ -1,1 +1,1 @@
-faultline_layer(live_detector_runtime USES base base_output base_process live_detector live_net)
+faultline_layer(live_detector_runtime USES base base_output base_process knowledge_secrets live_detector live_net)

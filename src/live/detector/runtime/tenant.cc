@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "base/unicode.h"
+#include "knowledge/secrets/mask.h"
 
 namespace faultline::detector {
 namespace {
@@ -70,7 +71,7 @@ RankState Tenant::sample(Time now) {
   was_stopped_ = state.stopped;
   state.busy = process.busy();
   if (state.failing) {
-    state.detail = slot_.text();
+    state.detail = without_secrets(slot_.text());
     state.failing = !is_told_to_stop(now);
   } else if (is_still && !state.paused) {
     state.detail = stack(now, process);

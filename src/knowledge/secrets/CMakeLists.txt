@@ -1,0 +1,1 @@
+faultline_layer(knowledge_secrets USES base LIBS PkgConfig::re2)
