@@ -9,7 +9,7 @@ faultline_program(ascend_fd_fuzz
   USES ascend_fd base knowledge knowledge_files model read read_ascend_fd read_bytes read_jobs read_lines)
 faultline_program(collect_fuzz
   SOURCES collect_fuzz.cc
-  USES base knowledge knowledge_files live_collect live_net model read_bytes)
+  USES base knowledge knowledge_files live_collect live_collect_cluster live_collect_find live_net model read_bytes)
 faultline_program(detector_fuzz SOURCES detector_fuzz.cc USES base live_detector live_net)
 faultline_program(digest_fuzz SOURCES digest_fuzz.cc USES base model read_bytes read_digest)
 faultline_program(document_fuzz SOURCES document_fuzz.cc USES base model read_bytes)

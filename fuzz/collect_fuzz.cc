@@ -3,11 +3,13 @@
 #include "base/hosts.h"
 #include "base/strings.h"
 #include "fuzz.h"
+#include "live/collect/cluster/request_word.h"
+#include "live/collect/cluster/wire.h"
+#include "live/collect/find/batch_script.h"
 #include "live/collect/redactor.h"
-#include "live/collect/request.h"
-#include "live/collect/wire.h"
 
-// Host lists, times, Slurm's output, batch scripts, requests and replies; and redaction, which keeps every line.
+// Host lists, times, Slurm's output, batch scripts, requests and replies; and masking and redaction, which keep every
+// line.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace faultline;
   static const collect::Redactor kBlank("secret", *Knowledge::load());

@@ -68,6 +68,92 @@ class Masking(InScratch):
         self.assertNotIn(SECRET, said)
 
 
+class Collecting(InScratch):
+    def setUp(self) -> None:
+        super().setUp()
+        self.root.chmod(0o755)
+
+    def write(self, name: str, text: str, owner: int = USER, mode: int = 0o644) -> Path:
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text + "\n")
+        path.chmod(mode)
+        os.chown(path, owner, owner)
+        if owner and path.parent != self.root:
+            shutil.chown(path.parent, owner, owner)
+        return path
+
+    def start(self, user: int, output: Path, *arguments: str, **variables: str) -> None:
+        with output.open("a") as stream:
+            rank = subprocess.Popen(
+                ["/bin/sh", "-c", "read line", "sh", *arguments],
+                stdin=subprocess.PIPE,
+                stdout=stream,
+                env={"RANK": "0"} | variables,
+                user=user,
+                group=user,
+                extra_groups=[],
+                cwd="/",
+            )
+        self.addCleanup(rank.communicate)
+
+    def collected(self, *paths: str) -> str:
+        shutil.rmtree(self.root / "out", ignore_errors=True)
+        self.faultline("collect", *paths, "-o", "out", "--bundle")
+        return contents(self.root / "out")
+
+    def test_a_path_means_the_job_that_logs_there(self) -> None:
+        self.start(USER, self.write("job/train.log", FAULT), MASTER_PORT="1")
+        self.start(USER, self.write("elsewhere/rank1.log", "of its other rank"), MASTER_PORT="1")
+        self.start(USER, self.write("other/train.log", "of another job"), MASTER_PORT="2")
+        theirs = self.write("theirs/train.log", "of another user", STRANGER)
+        self.start(STRANGER, theirs, "--log-dir", str(self.root / "job"), MASTER_PORT="1")
+        said = self.collected("job")
+        self.assertIn("of its other rank", said)
+        self.assertNotIn("of another", said)
+        self.assertIn("2 running ranks were left out", said)
+
+    def test_root_reads_for_a_job_only_what_its_user_could(self) -> None:
+        private = self.write("private.log", "for root alone", 0, 0o640)
+        self.write("closed/inner.log", "for root alone", 0).parent.chmod(0o700)
+        log = self.write("job/train.log", FAULT, mode=0o600)
+        for name, target in (("link.log", private), ("folder", self.root / "closed")):
+            (log.parent / name).symlink_to(target)
+            os.lchown(log.parent / name, USER, USER)
+        self.start(USER, log, NCCL_DEBUG_FILE=str(private), GLOG_log_dir=str(self.root / "closed"))
+        self.start(USER, log, NCCL_DEBUG_FILE=str(log.parent / "link.log"))
+        for paths in ([], ["job"]):
+            said = self.collected(*paths)
+            self.assertIn(FAULT, said)
+            self.assertNotIn("for root alone", said)
+            self.assertIn(f"user {USER}, whose job or link leads there, may not read it", said)
+        self.assertIn("for root alone", self.collected("private.log"))
+
+    def test_a_log_folder_gives_only_its_logs(self) -> None:
+        logs = {
+            "run/attempt_0/0/stderr.log": "first log",
+            "run/attempt_0/0/error.json": '{"message": "second log"}',
+            "node0.txt": "2025-03-10 11:00:00,123 INFO third log",
+            "workerlog.0": "fourth log",
+        }
+        data = {
+            "config.yaml": "lr: no log",
+            "log_config.json": '{"lr": "no log"}',
+            "data/train.jsonl": '{"text": "no log"}',
+            "data/sales.csv": "2025-03-10 11:00:00,no log",
+            "dialog.txt": "no log, but prose",
+        }
+        for name, text in (logs | data).items():
+            self.write(f"run7/{name}", text)
+        self.start(USER, self.write("job.txt", FAULT), "--log_dir", str(self.root / "run7"))
+        said = self.collected()
+        self.assertEqual([text for text in [*logs.values(), FAULT] if text not in said], [])
+        self.assertEqual([text for text in data.values() if text in said], [])
+        self.assertIn("5 files that are no logs", said)
+        self.assertNotIn("lr: no log", self.collected("run7"))
+        self.assertIn("lr: no log", self.collected("run7/config.yaml"))
+
+
 if __name__ == "__main__":
     isolate()
     unittest.main()

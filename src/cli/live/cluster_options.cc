@@ -8,7 +8,7 @@
 #include "cli/live/scope_options.h"
 #include "cli/output.h"
 #include "cli/progress_bar.h"
-#include "live/collect/gather.h"
+#include "live/collect/cluster/gather.h"
 #include "read/digest/digest_file.h"
 
 namespace faultline {

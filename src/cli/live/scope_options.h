@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "live/collect/request.h"
+#include "live/collect/find/request.h"
 
 namespace faultline {
 

@@ -12,7 +12,7 @@
 #include "base/output/output.h"
 #include "base/output/privacy.h"
 #include "base/strings.h"
-#include "live/collect/places.h"
+#include "live/collect/find/places.h"
 #include "live/net/wire.h"
 #include "model/collection.h"
 #include "read/bytes/encoding.h"

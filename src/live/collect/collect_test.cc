@@ -9,11 +9,12 @@
 #include "base/strings.h"
 #include "base/testing/scratch.h"
 #include "diagnose/collection_facts.h"
+#include "live/collect/cluster/wire.h"
 #include "live/collect/collector.h"
+#include "live/collect/find/batch_script.h"
+#include "live/collect/find/sharing.h"
 #include "live/collect/other_jobs.h"
 #include "live/collect/redactor.h"
-#include "live/collect/sharing.h"
-#include "live/collect/wire.h"
 #include "read/digest/digest_file.h"
 #include "read/fabric/load.h"
 
@@ -118,7 +119,7 @@ class CannFolder : public ::testing::Test {
     scope.window.since = now_ - kHour;
     std::vector<Skipped> skipped;
     Strings names;
-    for (const LogFile& file : job_files_in(scratch_.root(), LogKind::kCann, scope, {}, skipped)) {
+    for (const LogFile& file : job_files_in(scratch_.root(), {LogKind::kCann}, scope, {}, skipped)) {
       names.emplace_back(before(file.name, "_"));
     }
     return names;

@@ -8,8 +8,9 @@
 #include "base/output/privacy.h"
 #include "base/strings.h"
 #include "live/collect/bundle.h"
-#include "live/collect/finder.h"
+#include "live/collect/find/finder.h"
 #include "live/collect/node_state.h"
+#include "live/collect/only_logs.h"
 #include "live/collect/other_jobs.h"
 #include "live/collect/private_folder.h"
 #include "live/collect/stage.h"
@@ -82,6 +83,7 @@ Result<Collected> collect_node(const Request& request, const Knowledge& knowledg
   std::vector<Skipped> skipped;
   Stage plain(scratch.path() + "/plain", skipped);
   Found found = find_logs(request, options.node, options.root);
+  keep_only_logs(found);
   skipped = std::move(found.skipped);
   const Window window = request.scope.window;
   for (const LogFile& file : found.files) plain.add(file, window);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "live/collect/request.h"
+#include "live/collect/find/request.h"
 #include "read/read_inputs.h"
 
 namespace faultline::collect {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "live/collect/window.h"
+#include "live/collect/find/window.h"
 #include "model/report.h"
 
 namespace faultline::collect {

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "live/collect/places.h"
+#include "live/collect/find/places.h"
 #include "live/net/launch.h"
 
 namespace faultline::collect {

@@ -143,19 +143,19 @@ void Stage::add_lines(ByteSource& log, LineRange range, const std::string& name,
 void Stage::add(const LogFile& file, Window window) {
   const std::string name = (file.node.empty() ? "" : file.node + "/") + folder_for(file.kind) + file.name;
   const Entry entry{file.node, file.node + to_utf8(file.location)};
-  if (::access(file.location.c_str(), R_OK) != 0) return skipped_.push_back({entry.shown, errno_reason()});
-  const std::string head = start_of_file(file.location, 8192);
+  const std::string source = file.source();
+  if (::access(source.c_str(), R_OK) != 0) return skipped_.push_back({entry.shown, errno_reason()});
+  const std::string head = start_of_file(source, 8192);
   std::optional<Text> unwanted = reason_to_pass_over(file.location, head);
   const bool is_bundle = file.location.ends_with(".tar.gz") &&
                          ::access(fmt::format("{}.digest", without_archive_ending(file.location)).c_str(), F_OK) == 0;
   if (is_digest(head) || is_bundle) unwanted = {"an earlier collection", "此前收集的结果"};
   if (unwanted) return skipped_.push_back({entry.shown, *std::move(unwanted)});
 
-  const InputFile input{.location = file.location, .path = entry.shown};
+  const InputFile input{.location = source, .path = entry.shown};
   std::optional<LineRange> range = LineRange{};
   if (!file.is_whole) {
-    const Duration zone =
-        zone_of_log(stamps_in(end_of_file(file.location, 64 * 1024), file.modified).last, file.modified);
+    const Duration zone = zone_of_log(stamps_in(end_of_file(source, 64 * 1024), file.modified).last, file.modified);
     std::vector<Skipped> again;  // whoever reads it for good says so
     for_each_document(
         input,
@@ -177,7 +177,7 @@ void Stage::add(const LogFile& file, Window window) {
     return;
   }
   const std::string free = free_name(name);
-  if (make_room(free) && ::symlink(file.location.c_str(), (folder_ + "/" + free).c_str()) == 0) {
+  if (make_room(free) && ::symlink(source.c_str(), (folder_ + "/" + free).c_str()) == 0) {
     entries_.emplace(free, entry);
   } else {
     skipped_.push_back({entry.shown, errno_reason()});

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "live/collect/log_files.h"
+#include "live/collect/find/log_files.h"
 #include "live/collect/redactor.h"
 #include "read/bytes/document.h"
 #include "read/read_inputs.h"

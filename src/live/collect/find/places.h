@@ -1,15 +1,13 @@
 // Where logs lie: the defaults of CANN, PyTorch and the system, and what a job's settings make of them.
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/names.h"
-#include "live/collect/slurm.h"
 
 namespace faultline::collect {
 
@@ -29,10 +27,15 @@ constexpr auto names_of(LogKind) {
 [[nodiscard]] constexpr bool is_of_system(LogKind kind) { return kind >= LogKind::kHost; }
 
 inline constexpr std::string_view kNodeMark = "{node}";
+// Stands in a script's word for what only running it would tell.
+inline constexpr char kUnknownPart = '\1';
+// As a reader: the user whose job was asked for, if that is known.
+inline constexpr int kJobsUser = -1;
 
 struct LogPlace {
   LogKind kind = LogKind::kJob;
-  std::string pattern;  // an absolute glob of files or folders, in which kNodeMark stands for a node's name
+  std::string pattern;     // an absolute glob of files or folders, in which kNodeMark stands for a node's name
+  int reader = kJobsUser;  // who chose it, and so must be able to read it
 
   auto operator<=>(const LogPlace&) const = default;
 };
@@ -40,31 +43,30 @@ using Places = std::set<LogPlace>;
 
 // The glob that matches `path` alone.
 [[nodiscard]] std::string literal_glob(std::string_view path);
+[[nodiscard]] std::string for_node(std::string pattern, std::string_view node);
 // `path` from the root; relative ones start at `folder`, by default the current one.
 [[nodiscard]] std::string absolute_path(std::string_view path, std::string_view folder = {});
-struct Account {
-  std::string name;
-  std::string home;
-};
-// That user's, or with none the caller's. What is not known is empty.
-[[nodiscard]] Account account_of(std::optional<int> uid);
 
 // `root` is put before every path.
 [[nodiscard]] Places default_places(const std::string& home, const std::string& root);
 // What this process's own variables point to.
 [[nodiscard]] Places places_in_own_environment();
-// The job's output, and what its script sets, as far as that can be told without running it.
-[[nodiscard]] Places places_of_job(const SlurmJob& job);
-[[nodiscard]] Places places_in_script(std::string_view script, const SlurmJob& job, const Account& user);
 
-struct LiveProcesses {
-  Places places;         // from the variables, arguments and output files of the job's processes
-  std::set<int> of_job;  // pids as the processes themselves see them, which differ in a container
-  std::set<int> of_other_jobs;
+// The places that one process, or one script, names.
+class JobSettings {
+ public:
+  explicit JobSettings(std::string working_folder, int reader = kJobsUser)
+      : folder(std::move(working_folder)), reader_(reader) {}
+
+  void read_variable(std::string_view name, std::string_view value);
+  void read_command(const std::vector<std::string>& words);
+  void add(LogKind kind, std::string_view path, std::string_view ending = {});
+
+  std::string folder;
+  Places places;
+
+ private:
+  int reader_;
 };
-
-// The job is every process of that Slurm job on `node`; with no id, every one that a launcher gave a rank.
-[[nodiscard]] LiveProcesses look_at_processes(const std::string& job_id, const std::string& node,
-                                              const std::string& root);
 
 }  // namespace faultline::collect

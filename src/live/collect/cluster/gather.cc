@@ -1,4 +1,4 @@
-#include "live/collect/gather.h"
+#include "live/collect/cluster/gather.h"
 
 #include <unistd.h>
 
@@ -9,12 +9,13 @@
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "knowledge/secrets/mask.h"
+#include "live/collect/cluster/fan_out.h"
+#include "live/collect/cluster/request_word.h"
 #include "live/collect/collector.h"
-#include "live/collect/fan_out.h"
-#include "live/collect/finder.h"
+#include "live/collect/find/finder.h"
+#include "live/collect/find/sharing.h"
 #include "live/collect/other_jobs.h"
 #include "live/collect/private_folder.h"
-#include "live/collect/sharing.h"
 #include "model/collection.h"
 #include "read/bytes/paths.h"
 #include "read/digest/digest_file.h"
@@ -227,9 +228,10 @@ class Gatherer {
   }
 
   void note_left(const std::string& node, std::string_view remark) {
+    const std::string_view kind = before(remark, " ");
     const std::string_view view = before(after(remark, " "), " ");
-    Left& left = left_[{from_name<LogKind>(before(remark, " ")).value_or(LogKind::kJob),
-                        std::string(after(after(remark, " "), " "))}];
+    Left& left = left_[{from_name<LogKind>(before(kind, "@")).value_or(LogKind::kJob),
+                        std::string(after(after(remark, " "), " ")), to_int(after(kind, "@")).value_or(kJobsUser)}];
     if (left.by.empty()) left.view = view;
     (view.empty() || left.view.empty() || are_same_view(view, left.view) ? left.by : left.seeing_another)
         .push_back(node);
@@ -278,7 +280,7 @@ class Gatherer {
           place.kind == LogKind::kOutput || contains(place.pattern, kNodeMark) ||
           (answered_.empty() &&
            (place.kind == LogKind::kNamed || (!is_of_system(place.kind) && is_on_network(fixed_part(place.pattern)))));
-      if (is_shared && !left_.contains(place)) here[""].insert(place);
+      if (is_shared && !left_.contains({place.kind, place.pattern})) here[""].insert(place);
     }
     request_.part = Part::kReader;
     for (auto& [node, places] : here) {

@@ -1,4 +1,4 @@
-#include "live/collect/launchers.h"
+#include "live/collect/cluster/launchers.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "live/collect/wire.h"
+#include "live/collect/cluster/wire.h"
 
 namespace faultline::collect {
 namespace {

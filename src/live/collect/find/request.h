@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "live/collect/log_files.h"
+#include "live/collect/find/log_files.h"
+#include "live/collect/find/slurm.h"
 
 namespace faultline::collect {
 
@@ -32,9 +33,5 @@ struct Request {
 
 // Sets the job's id, time, user and places.
 void limit_to_job(Request& request, const SlurmJob& job);
-
-// As one word of letters, digits, '-' and '_', which no shell changes.
-[[nodiscard]] std::string encode_request(const Request& request);
-[[nodiscard]] Result<Request> decode_request(std::string_view word);
 
 }  // namespace faultline::collect

@@ -1,18 +1,20 @@
 // From places to the files in them that belong to the job.
 #pragma once
 
+#include <cstdint>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "live/collect/places.h"
-#include "live/collect/window.h"
+#include "base/files.h"
+#include "live/collect/find/places.h"
+#include "live/collect/find/users.h"
+#include "live/collect/find/window.h"
 #include "model/report.h"
 
 namespace faultline::collect {
-
-inline constexpr std::size_t kMostFilesOfAPlace = 500'000;
 
 struct LogFile {
   std::string location;
@@ -25,6 +27,14 @@ struct LogFile {
   // Of CANN's files, from the first lines of their process.
   std::string address;
   bool is_whole = false;  // it needs no cutting to the window
+
+  std::string found_in;                // the folder that its place matched; empty if that matched the file itself
+  int reader = 0;                      // who must be able to read it
+  std::optional<std::uint64_t> inode;  // if a user could put something else in its place
+  std::shared_ptr<Descriptor> held;
+
+  // What to open: once it is held, the very file that was checked.
+  [[nodiscard]] std::string source() const;
 };
 
 // What sets the job's files apart from others in the same places.
@@ -35,13 +45,20 @@ struct JobScope {
   std::optional<int> uid;
   std::set<int> pids;
   std::set<int> other_jobs_pids;
+  GroupsOfUsers users;
 };
 
-// `root` is a match of a place of that kind. Links below it are followed only if the user named it.
+// `root` is a match of `place`. Links below it are followed only if the user named it, and with their owners' rights.
 // What cannot be read goes to `skipped`, and so does one line for all that is not the job's.
-[[nodiscard]] std::vector<LogFile> job_files_in(const std::string& root, LogKind kind, const JobScope& scope,
+[[nodiscard]] std::vector<LogFile> job_files_in(const std::string& root, const LogPlace& place, const JobScope& scope,
                                                 const std::set<std::string>& passed_over,
                                                 std::vector<Skipped>& skipped);
+
+// Opens a file that another user chose with that user's rights, and keeps it open. Gives why that failed, if it did.
+[[nodiscard]] std::optional<Text> hold(LogFile& file, const GroupsOfUsers& users);
+
+// Why the last attempt to open a path as `reader` failed.
+[[nodiscard]] Text refusal_to(int reader);
 
 // Up to `bytes` of its start, or of its end; empty if it cannot be read.
 [[nodiscard]] std::string start_of_file(const std::string& path, std::size_t bytes);

@@ -1,6 +1,6 @@
 // srun gives up a whole step if one node does not take it, and one srun a node would swamp the controller. So nodes
 // are asked in batches, and those of a batch that stay silent are asked again in smaller ones.
-#include "live/collect/fan_out.h"
+#include "live/collect/cluster/fan_out.h"
 
 #include <fcntl.h>
 #include <poll.h>

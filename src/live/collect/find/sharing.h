@@ -8,14 +8,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include "live/collect/places.h"
+#include "live/collect/find/places.h"
 
 namespace faultline::collect {
 
 // The longest start of the pattern that is a plain path.
 [[nodiscard]] std::string fixed_part(std::string_view pattern);
 [[nodiscard]] std::vector<std::string> paths_matching(const std::string& pattern);
-[[nodiscard]] std::string for_node(std::string_view pattern, std::string_view node);
 
 [[nodiscard]] bool is_on_network(const std::string& path);
 // What a machine sees at a path on a network file system; empty if nothing. Each may have mounted another folder there.

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "live/collect/window.h"
+#include "live/collect/find/window.h"
 
 namespace faultline::collect {
 

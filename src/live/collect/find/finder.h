@@ -5,12 +5,12 @@
 #include <utility>
 #include <vector>
 
-#include "live/collect/request.h"
+#include "live/collect/find/request.h"
 
 namespace faultline::collect {
 
 // Attributes by which a member tells the gatherer of shared storage. They go no further.
-inline constexpr const char* kLeftKey = "collect.left";    // "KIND VIEW PATTERN"; the view is empty off the network
+inline constexpr const char* kLeftKey = "collect.left";    // "KIND[@READER] VIEW PATTERN"; no view off the network
 inline constexpr const char* kTakenKey = "collect.taken";  // a path that it read because that bears its name
 
 struct Found {

@@ -1,4 +1,4 @@
-#include "live/collect/window.h"
+#include "live/collect/find/window.h"
 
 #include <algorithm>
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "live/collect/launchers.h"
-#include "live/collect/request.h"
+#include "live/collect/cluster/launchers.h"
+#include "live/collect/find/request.h"
 #include "read/read_inputs.h"
 
 namespace faultline::collect {

@@ -1,15 +1,17 @@
-#include "live/collect/finder.h"
+#include "live/collect/find/finder.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "base/hosts.h"
 #include "base/strings.h"
-#include "live/collect/sharing.h"
+#include "live/collect/find/processes.h"
+#include "live/collect/find/sharing.h"
 #include "live/net/launch.h"
 #include "model/collection.h"
-#include "read/bytes/damage.h"
 #include "read/bytes/folder_names.h"
 #include "read/bytes/paths.h"
 
@@ -50,13 +52,32 @@ class LogFinder {
  private:
   void add_own_places(const std::string& root) {
     JobScope& scope = request_.scope;
+    WantedJob wanted{.slurm_id = request_.job_id, .uid = scope.uid, .node = node_};
+    for (const LogPlace& place : request_.places) {
+      if (place.kind == LogKind::kNamed && request_.part == Part::kAlone && wanted.slurm_id.empty())
+        wanted.paths.push_back(real_path(fixed_part(place.pattern)));
+    }
+    LiveProcesses live = look_at_processes(wanted, root);
     if (!scope.uid && ::geteuid() != 0) scope.uid = static_cast<int>(::geteuid());
+    if (!scope.uid && !wanted.paths.empty())
+      scope.uid = live.users.empty() ? owner_of_file(wanted.paths.front()) : live.users.rbegin()->first;
+    if (!wanted.paths.empty() && !live.of_other_jobs.empty()) {
+      found_.skipped.push_back(
+          {node_ + "/proc",
+           say("{} running ranks were left out, as their jobs log to none of the given paths",
+               "有 {} 个运行中的 rank 未收集，因为其作业的日志不在给定路径中", live.of_other_jobs.size())});
+    }
     request_.places.merge(default_places(account_of(scope.uid).home, root));
-    request_.places.merge(places_in_own_environment());
-    LiveProcesses live = look_at_processes(request_.job_id, node_, root);
-    request_.places.merge(live.places);
+    live.places.merge(places_in_own_environment());
+    for (LogPlace place : live.places) {
+      if (::geteuid() != 0 || place.reader == scope.uid.value_or(0))
+        place.reader = kJobsUser;  // so that it is one place
+      request_.places.insert(std::move(place));
+    }
+    request_.taken.merge(live.other_runs);
     scope.pids = std::move(live.of_job);
     scope.other_jobs_pids = std::move(live.of_other_jobs);
+    scope.users = std::move(live.users);
   }
 
   void take_marked(const LogPlace& place) {
@@ -73,8 +94,9 @@ class LogFinder {
     const std::string fixed = fixed_part(place.pattern);
     const bool on_network = is_on_network(fixed);
     if (!on_network && !request_.gatherers_places.contains(identity_of(fixed))) return false;
-    found_.remarks.emplace_back(
-        kLeftKey, fmt::format("{} {} {}", name_of(place.kind), on_network ? view_of(fixed) : "", place.pattern));
+    const std::string reader = place.reader == kJobsUser ? "" : fmt::format("@{}", place.reader);
+    found_.remarks.emplace_back(kLeftKey, fmt::format("{}{} {} {}", name_of(place.kind), reader,
+                                                      on_network ? view_of(fixed) : "", place.pattern));
     left_.insert(real_path(fixed));
     // What bears its own name it can read itself, which spreads the work.
     if (place.kind == LogKind::kOutput || literal_glob(fixed) != place.pattern) return true;
@@ -85,14 +107,19 @@ class LogFinder {
     return true;
   }
 
-  void take(const LogPlace& place, const std::string& pattern, const std::string& owner = {}) {
+  void take(LogPlace place, const std::string& pattern, const std::string& owner = {}) {
+    const bool is_jobs_choice = place.kind != LogKind::kNamed && !is_of_system(place.kind);
+    if (place.reader == kJobsUser) place.reader = is_jobs_choice ? request_.scope.uid.value_or(0) : 0;
+    const ActingAs user(place.reader, request_.scope.users);
+    if (user.failure()) return found_.skipped.push_back({node_ + pattern, *user.failure()});
     const std::vector<std::string> roots = paths_matching(pattern);
     const std::string fixed = fixed_part(pattern);
     const std::string shown_by = request_.part == Part::kReader ? owner : node_;
     // Most places do not exist, which is no news; but one that is closed to us may hold the answer.
-    if (roots.empty() && owner.empty() && ::access(fixed.c_str(), R_OK) != 0 &&
+    if (roots.empty() && owner.empty() &&
+        !Descriptor(::open(fixed.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)).valid() &&
         (errno == EACCES || place.kind == LogKind::kNamed)) {
-      found_.skipped.push_back({shown_by + fixed, errno_reason()});
+      found_.skipped.push_back({shown_by + fixed, refusal_to(place.reader)});
     }
     for (const std::string& root : roots) {
       if (owner.empty() && left_.contains(real_path(root))) continue;
@@ -100,10 +127,15 @@ class LogFinder {
       std::vector<Skipped> skipped;
       const bool on_network = is_on_network(root);
       bool has_strangers = false;
-      for (LogFile& file : job_files_in(root, place.kind, request_.scope, request_.taken, skipped)) {
+      for (LogFile& file : job_files_in(root, place, request_.scope, request_.taken, skipped)) {
         const std::optional<std::string> node = owner.empty() ? owner_of(file, on_network) : owner;
         has_strangers = has_strangers || !node;
-        if (!node || !seen_.insert(real_path(file.location)).second) continue;
+        if (!node || seen_.contains(real_path(file.location))) continue;
+        if (std::optional<Text> refusal = hold(file, request_.scope.users)) {
+          skipped.push_back({file.location, *std::move(refusal)});
+          continue;
+        }
+        seen_.insert(real_path(file.location));
         // Dumps and logs of many nodes and runs have the same names within their places.
         if (place.kind != LogKind::kNamed && place.kind != LogKind::kCann && file.location != root) {
           file.name.insert(0, std::string(base_name(root)) + "/");

@@ -1,4 +1,4 @@
-#include "live/collect/sharing.h"
+#include "live/collect/find/sharing.h"
 
 #include <glob.h>
 #include <sys/stat.h>
@@ -30,14 +30,6 @@ std::vector<std::string> paths_matching(const std::string& pattern) {
   if (::glob(pattern.c_str(), 0, nullptr, &found) == 0) paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   ::globfree(&found);
   return paths;
-}
-
-std::string for_node(std::string_view pattern, std::string_view node) {
-  std::string filled;
-  for (; contains(pattern, kNodeMark); pattern = after(pattern, kNodeMark)) {
-    filled.append(before(pattern, kNodeMark)).append(node);
-  }
-  return filled.append(pattern);
 }
 
 bool is_on_network(const std::string& path) {

@@ -1,10 +1,12 @@
-#include "live/collect/log_files.h"
+#include "live/collect/find/log_files.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <map>
 
 #include "base/files.h"
@@ -20,6 +22,7 @@ namespace {
 constexpr Duration kClockSlack = 5 * kSecond;
 // A job that is ended has this long to write its last words, and its kernel's.
 constexpr Duration kTimeToDie = 5 * kMinute;
+constexpr std::size_t kMostFilesOfAPlace = 500'000;
 constexpr std::size_t kEdgeOfFile = 16 * 1024;
 
 std::string part_of_file(const std::string& path, std::size_t bytes, bool from_end) {
@@ -45,30 +48,43 @@ class PlaceWalker {
               std::vector<Skipped>& skipped)
       : kind_(kind), scope_(scope), passed_over_(passed_over), skipped_(skipped) {}
 
-  void walk(const std::string& path, const std::string& name, int depth) {
+  // `is_exposed` says that a folder on the way is not root's.
+  void walk(const std::string& path, const std::string& name, int depth, int reader, bool is_exposed) {
     constexpr int kDeepest = 40;
     if (passed_over_.contains(path)) return;
-    // Anybody can plant a link in /tmp, and a job's user one in its logs, for a collector with more rights to follow.
-    const bool follows = kind_ == LogKind::kNamed || (depth == 0 && kind_ != LogKind::kScratch);
     struct statx status{};
-    if (::statx(AT_FDCWD, path.c_str(), follows ? 0 : AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &status) !=
-        0) {
-      skipped_.push_back({path, errno_reason()});
+    const auto look = [&](int flags) {
+      const bool is_there = ::statx(AT_FDCWD, path.c_str(), flags, STATX_BASIC_STATS | STATX_BTIME, &status) == 0;
+      if (!is_there) skipped_.push_back({path, refusal_to(reader)});
+      return is_there;
+    };
+    if (!look(AT_SYMLINK_NOFOLLOW)) return;
+    const auto owner = static_cast<int>(status.stx_uid);
+    if (kind_ == LogKind::kScratch && scope_.uid && owner != scope_.uid) return;
+    // Anybody can plant a link in /tmp, and a job's user one in its logs, for a collector with more rights to follow.
+    const bool follows =
+        S_ISLNK(status.stx_mode) && (kind_ == LogKind::kNamed || (depth == 0 && kind_ != LogKind::kScratch));
+    if (reader <= 0 && (follows || kind_ == LogKind::kScratch)) reader = owner;
+    const ActingAs user(reader, scope_.users);
+    if (follows && !look(0)) return;
+    is_exposed = is_exposed || status.stx_uid != 0 || reader > 0;
+    if (S_ISREG(status.stx_mode)) {
+      add(path, depth == 0 ? std::string(base_name(path)) : name, status);
+      files.back().reader = reader;
+      if (is_exposed && !is_of_system(kind_)) files.back().inode = status.stx_ino;
       return;
     }
-    if (kind_ == LogKind::kScratch && scope_.uid && static_cast<int>(status.stx_uid) != scope_.uid) return;
-    if (S_ISREG(status.stx_mode)) return add(path, depth == 0 ? std::string(base_name(path)) : name, status);
     if (!S_ISDIR(status.stx_mode)) {
       skipped_.push_back({path, {"a link, pipe, socket or device", "链接、管道、套接字或设备文件"}});
-    } else if (::access(path.c_str(), R_OK | X_OK) != 0) {
-      skipped_.push_back({path, errno_reason()});
+    } else if (!Descriptor(::open((path + "/.").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).valid()) {
+      skipped_.push_back({path, refusal_to(reader)});
     } else if (depth > kDeepest || files.size() >= kMostFilesOfAPlace) {
       skipped_.push_back(
           {path, say("past {} files, or {} folders deep", "超过 {} 个文件或 {} 层目录", kMostFilesOfAPlace, kDeepest)});
     } else if (folders_.insert({status.stx_dev_major, status.stx_dev_minor, status.stx_ino}).second) {
       for (const std::string& child : names_in(path)) {
-        if (child != ".git")
-          walk(fmt::format("{}/{}", path, child), depth == 0 ? child : fmt::format("{}/{}", name, child), depth + 1);
+        walk(fmt::format("{}/{}", path, child), depth == 0 ? child : fmt::format("{}/{}", name, child), depth + 1,
+             reader, is_exposed);
       }
     }
   }
@@ -138,10 +154,11 @@ std::vector<CannProcess> cann_processes(std::vector<LogFile>& files) {
 bool is_in_scope(const CannProcess& process, const JobScope& scope) {
   const Window& window = scope.window;
   if (process.modified < window.since || process.born > window.until) return false;
-  if (!scope.is_one_job || scope.pids.contains(process.pid)) return true;
+  if (scope.pids.contains(process.pid)) return true;
   // For a job that has ended, a live process may only have got the pid of one of its own.
   if (window.until == kNever && scope.other_jobs_pids.contains(process.pid)) return false;
-  return process.born >= window.since - kClockSlack && process.modified <= window.until + kTimeToDie;
+  return !scope.is_one_job ||
+         (process.born >= window.since - kClockSlack && process.modified <= window.until + kTimeToDie);
 }
 
 std::string host_address_of(const CannProcess& process) {
@@ -161,12 +178,47 @@ std::string host_address_of(const CannProcess& process) {
 std::string start_of_file(const std::string& path, std::size_t bytes) { return part_of_file(path, bytes, false); }
 std::string end_of_file(const std::string& path, std::size_t bytes) { return part_of_file(path, bytes, true); }
 
-std::vector<LogFile> job_files_in(const std::string& root, LogKind kind, const JobScope& scope,
+std::string LogFile::source() const { return held ? fmt::format("/proc/self/fd/{}", held->get()) : location; }
+
+Text refusal_to(int reader) {
+  if (errno != EACCES || reader <= 0 || ::geteuid() != 0) return errno_reason();
+  return say("user {}, whose job or link leads there, may not read it", "用户 {} 的作业或链接指向它，但该用户无权读取",
+             reader);
+}
+
+std::optional<Text> hold(LogFile& file, const GroupsOfUsers& users) {
+  if (!file.inode || ::geteuid() != 0) return std::nullopt;
+  constexpr rlim_t kLeftForReading = 256;
+  static const rlim_t kMostOpen = [] {
+    rlimit limit{};
+    ::getrlimit(RLIMIT_NOFILE, &limit);
+    for (const rlim_t wanted : {limit.rlim_max, std::max<rlim_t>(limit.rlim_max, 1U << 20U)}) {
+      const rlimit raised{wanted, wanted};
+      if (::setrlimit(RLIMIT_NOFILE, &raised) == 0) limit = raised;
+    }
+    return limit.rlim_cur;
+  }();
+  const ActingAs user(file.reader, users);
+  if (user.failure()) return user.failure();
+  Descriptor opened(::open(file.location.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  struct stat status{};
+  if (!opened.valid() || ::fstat(opened.get(), &status) != 0) return refusal_to(file.reader);
+  if (!S_ISREG(status.st_mode) || (file.reader <= 0 && status.st_ino != file.inode))
+    return Text{"it was replaced while it was collected", "收集期间被替换"};
+  if (static_cast<rlim_t>(opened.get()) + kLeftForReading > kMostOpen)
+    return Text{"too many files are open; raise `ulimit -n`", "打开的文件过多，请调大 `ulimit -n`"};
+  file.held = std::make_shared<Descriptor>(std::move(opened));
+  return std::nullopt;
+}
+
+std::vector<LogFile> job_files_in(const std::string& root, const LogPlace& place, const JobScope& scope,
                                   const std::set<std::string>& passed_over, std::vector<Skipped>& skipped) {
-  const JobScope unlimited;
-  const JobScope& limits = kind == LogKind::kNamed && scope.spares_named ? unlimited : scope;
+  const LogKind kind = place.kind;
+  JobScope limits = scope;
+  if (kind == LogKind::kNamed && scope.spares_named) limits.window = {};
+  if (kind == LogKind::kNamed && !scope.is_one_job) limits.other_jobs_pids.clear();
   PlaceWalker walker(kind, limits, passed_over, skipped);
-  walker.walk(root, "", 0);
+  walker.walk(root, "", 0, place.reader, false);
 
   // A process is taken whole, since only its first lines say who it is.
   std::set<const LogFile*> of_others;
@@ -190,6 +242,7 @@ std::vector<LogFile> job_files_in(const std::string& root, LogKind kind, const J
     const Instant latest_write = window.until + (is_of_system(kind) ? 0 : kMinute);
     file.is_whole = file.is_whole || (file.born >= window.since - (is_of_system(kind) ? 0 : kSecond) &&
                                       file.modified <= latest_write && (kind != LogKind::kHost || window.since == 0));
+    if (file.location != root) file.found_in = root;
     chosen.push_back(std::move(file));
   }
   // That old logs lie in the usual places is no news. A place that the user named is expected to be read.

@@ -1,4 +1,4 @@
-#include "live/collect/slurm.h"
+#include "live/collect/find/slurm.h"
 
 #include <algorithm>
 

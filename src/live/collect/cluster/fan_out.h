@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "live/collect/launchers.h"
-#include "live/collect/wire.h"
+#include "live/collect/cluster/launchers.h"
+#include "live/collect/cluster/wire.h"
 
 namespace faultline::collect {
 

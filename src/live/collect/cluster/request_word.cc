@@ -1,9 +1,9 @@
-#include "live/collect/request.h"
+#include "live/collect/cluster/request_word.h"
 
 #include <algorithm>
 
 #include "base/json.h"
-#include "live/collect/wire.h"
+#include "live/collect/cluster/wire.h"
 
 namespace faultline::collect {
 namespace {
@@ -19,18 +19,13 @@ Strings strings_in(const Json& array) {
 
 }  // namespace
 
-void limit_to_job(Request& request, const SlurmJob& job) {
-  request.job_id = job.id;
-  request.scope.window.since = std::max(request.scope.window.since, job.window.since);
-  request.scope.window.until = job.window.until;
-  request.scope.is_one_job = request.scope.window.since == job.window.since;
-  request.scope.uid = job.uid;
-  request.places.merge(places_of_job(job));
-}
-
 std::string encode_request(const Request& request) {
   Json::Array places;
-  for (const LogPlace& place : request.places) places.emplace_back(Json::Array{name_of(place.kind), place.pattern});
+  Json::Array readers;
+  for (const LogPlace& place : request.places) {
+    places.emplace_back(Json::Array{name_of(place.kind), place.pattern});
+    readers.emplace_back(place.reader);
+  }
   Json::Object aliases;
   for (const auto& [node, others] : request.aliases) aliases.emplace_back(node, Json::array_of(others));
   const JobScope& scope = request.scope;
@@ -43,6 +38,7 @@ std::string encode_request(const Request& request) {
                                  {"spares_named", scope.spares_named},
                                  {"uid", scope.uid},
                                  {"places", places},
+                                 {"readers", readers},
                                  {"time_limit", request.time_limit},
                                  {"gatherers_places", Json::array_of(request.gatherers_places)},
                                  {"aliases", aliases},
@@ -67,9 +63,11 @@ Result<Request> decode_request(std::string_view word) {
                   .taken = strings_in<std::set<std::string>>(json["taken"]),
                   .rule_files = strings_in<std::vector<std::string>>(json["rules"])};
   if (const std::optional<std::int64_t> uid = json["uid"].integer()) request.scope.uid = static_cast<int>(*uid);
-  for (const Json& place : json["places"].items()) {
+  const auto& readers = json["readers"].items();
+  for (std::size_t i = 0; const Json& place : json["places"].items()) {
+    const auto reader = static_cast<int>(i < readers.size() ? readers[i++].integer().value_or(kJobsUser) : kJobsUser);
     const auto kind = place.items().size() == 2 ? from_name<LogKind>(place.items()[0].string()) : std::nullopt;
-    if (kind) request.places.insert({*kind, std::string(place.items()[1].string())});
+    if (kind) request.places.insert({*kind, std::string(place.items()[1].string()), reader});
   }
   for (const auto& [node, others] : json["aliases"].members()) {
     request.aliases[node] = strings_in<std::vector<std::string>>(others);

@@ -1,4 +1,4 @@
-#include "live/collect/wire.h"
+#include "live/collect/cluster/wire.h"
 
 #include <fmt/core.h>
 #include <sodium.h>
