@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 
 #include "base/strings.h"
 #include "live_job.h"
@@ -296,3 +297,20 @@ TEST_F(Mpi, TheRankInAnotherCollectiveIsAMismatch) {
 
 }  // namespace
 }  // namespace faultline::testing
+
+// The tests mostly wait for real timeouts, so a whole run is shared among processes.
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  const bool is_whole_run = GTEST_FLAG_GET(filter) == "*" && !GTEST_FLAG_GET(list_tests);
+  if (!is_whole_run || std::getenv("GTEST_SHARD_INDEX") != nullptr) return RUN_ALL_TESTS();
+  std::vector<faultline::Child> shards;
+  for (const char* index : {"0", "1", "2"}) {
+    shards.push_back(
+        faultline::Child::start({.command = {faultline::testing::built("live_test"), "--gtest_brief=1"},
+                                 .environment = {{"GTEST_TOTAL_SHARDS", "3"}, {"GTEST_SHARD_INDEX", index}}})
+            .value());
+  }
+  int status = 0;
+  for (faultline::Child& shard : shards) status |= shard.wait().status;
+  return status;
+}

@@ -196,6 +196,18 @@ class Wrapped:
         send(wrapper, signal.SIGTERM)
         self.assertEqual(self.wrapper.wait(PATIENCE), -signal.SIGTERM)
 
+    def test_stopping_and_going_on_in_quick_turns_leaves_the_job_running(self):
+        wrapper, job = self.launch(SLEEPER)
+        for group in [True, True, True, False] * 2:
+            # Until it has woken up, the wrapper cannot take a stop for the job.
+            self.until(lambda group=group: group or state(wrapper) == "S")
+            send(wrapper, signal.SIGTSTP, group)
+            self.stop_seen_by_parent()
+            send(wrapper, signal.SIGCONT, group)
+            self.until(lambda: state(job) == "S")
+        send(wrapper, signal.SIGTERM)
+        self.assertEqual(self.wrapper.wait(PATIENCE), -signal.SIGTERM)
+
     def test_a_stopped_job_that_is_killed_ends_its_wrapper(self):
         _, job = self.launch(SLEEPER)
         send(job, signal.SIGSTOP)

@@ -40,9 +40,18 @@ std::vector<int> streams_of_job() {
   return streams;
 }
 
-bool is_pending(int number) {
-  sigset_t pending;
-  return ::sigpending(&pending) == 0 && sigismember(&pending, number) == 1;
+sigset_t pending_signals() {
+  sigset_t pending{};
+  ::sigpending(&pending);
+  return pending;
+}
+
+// Stopping and continuing cancel each other, so we or the witness may never have seen the earlier one.
+void drop_cancelled(auto& unmatched, int number) {
+  std::erase_if(unmatched, [&](const auto& one) {
+    const int earlier = static_cast<int>(one.info.ssi_signo);
+    return number == SIGCONT ? stops_a_process(earlier) : earlier == SIGCONT && stops_a_process(number);
+  });
 }
 
 bool has_left_its_stop(int pid) {
@@ -105,10 +114,9 @@ void Wrapper::hold(const signalfd_siginfo& info, Time now) {
   const int sender = static_cast<int>(info.ssi_pid);
   if (sender == ::getpid() || (number == SIGCONT && sender == waker_) || (number == SIGCHLD && info.ssi_code > 0))
     return;
-  // Stopping and continuing cancel each other, and may have done so before the witness looked.
-  if (stops_a_process(number)) drop_held(SIGCONT);
-  if (number == SIGCONT)
-    std::erase_if(held_, [](const Unmatched& held) { return stops_a_process(held.info.ssi_signo); });
+  drop_cancelled(held_, number);
+  drop_cancelled(witnessed_, number);
+  can_stop_ = true;
   held_.push_back({info, now + kLongestRound});
 }
 
@@ -123,27 +131,29 @@ void Wrapper::pass_on(const signalfd_siginfo& info) {
 
 // So that a shell sees its job stop. A stopped process cannot notice that the job has gone on, or that there is work
 // to do, so another one wakes it.
-void Wrapper::stop_with_job(int fd, Time deadline) {
-  const int number = job_->stopped_by();
-  if (number == 0) return;
+void Wrapper::stop_with_job(int number, int fd, Time deadline) {
   const Result<Child> waker = Child::fork([&, wrapper = ::getpid()]() -> int {
     end_with_parent(wrapper);
     ::setpgid(0, 0);
     while (steady_now() < deadline && !has_left_its_stop(job_->pid()) &&
            wait_for(fd, POLLIN, steady_now() + kWakerPeriod) == 0) {
     }
-    for (; wrapper > 1 && ::kill(wrapper, SIGCONT) == 0; wait_for(-1, 0, steady_now() + kWakerPeriod)) {
+    for (;; wait_for(-1, 0, steady_now() + kWakerPeriod)) {
+      if (wrapper > 1 && !has_left_its_stop(wrapper)) ::kill(wrapper, SIGCONT);
     }
-    return 0;
   });
   waker_ = waker ? waker->pid() : -1;
-  if (waker && !is_pending(SIGCONT)) suffer(number);
+  // A signal that we have yet to read may be the one that continues the job.
+  if (const sigset_t unread = pending_signals(); waker && sigisemptyset(&unread) == 0) return;
+  if (waker) suffer(number);
   // The first process of a container cannot stop itself, nor can an orphaned group on the terminal's signals.
-  can_stop_ = is_pending(SIGCONT);
+  const sigset_t woken_by = pending_signals();
+  can_stop_ = sigismember(&woken_by, SIGCONT) == 1;
 }
 
 std::vector<int> Wrapper::attend(int fd, Time deadline) {
-  if (job_ && can_stop_ && held_.empty()) stop_with_job(fd, deadline);
+  const int stop = job_ && can_stop_ && held_.empty() ? job_->stopped_by() : 0;
+  if (stop != 0) stop_with_job(stop, fd, deadline);
   std::array<pollfd, 3> watched = {
       {{signals_.fd(), POLLIN, 0}, {witness_ ? witness_->fd() : -1, POLLIN, 0}, {fd, POLLIN, 0}}};
   wait_for_any(watched, held_.empty() ? deadline : std::min(deadline, held_.front().until));
@@ -153,7 +163,9 @@ std::vector<int> Wrapper::attend(int fd, Time deadline) {
   std::erase_if(witnessed_, is_due);
   // The witness comes first, so that we have our own copy of whatever it reports of the group.
   if (witness_) {
-    for (const int number : !held_.empty() && is_due(held_.front()) ? witness_->question() : witness_->news()) {
+    const bool needs_all = stop != 0 || (!held_.empty() && is_due(held_.front()));
+    for (const int number : needs_all ? witness_->question() : witness_->news()) {
+      drop_cancelled(witnessed_, number);
       witnessed_.push_back({{.ssi_signo = static_cast<std::uint32_t>(number)}, now + kLongestRound});
     }
   }

@@ -45,7 +45,7 @@ class Wrapper {
   void hold(const signalfd_siginfo& info, Time now);
   bool drop_held(int number);
   void pass_on(const signalfd_siginfo& info);
-  void stop_with_job(int fd, Time deadline);
+  void stop_with_job(int number, int fd, Time deadline);
 
   std::vector<int> job_streams_;
   sighandler_t inherited_sigchld_;

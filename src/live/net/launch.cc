@@ -24,17 +24,16 @@ constexpr std::uint16_t kDefaultPorts = 9000;
 struct Launcher {
   const char* rank;
   const char* size;
-  const char* local_rank;
   const char* local_size;
 };
 
 // Innermost first: mpirun inside an allocation inherits Slurm's variables, which then count its daemons.
 constexpr std::array<Launcher, 4> kLaunchers = {{
-    {"RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE"},
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
-    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+    {"RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE"},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS"},
     // The step's own numbers: a batch script, and a step of another shape, inherit the job's.
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_TASKS_PER_NODE"},
 }};
 
 std::optional<std::string> first_set(const Environment& environment, std::initializer_list<const char*> names) {
@@ -138,7 +137,6 @@ Result<Launch> read_launch(const LaunchOptions& options, std::string_view purpos
     if (!rank) return fail(rank.error());
     launch.rank = *rank;
     launch.size = *size;
-    launch.local_rank = to_int(environment(launcher->local_rank).value_or(""));
     if (*size > 1) launch.job = job_of(environment, launcher->rank);
     seed_host = seed_host_of(environment, *launcher, *size);
   }

@@ -34,7 +34,6 @@ struct Seed {
 struct Launch {
   int rank = 0;
   int size = 1;
-  std::optional<int> local_rank;
   std::string node;  // fit to be a folder's name
   std::string job;
   int attempt = 0;

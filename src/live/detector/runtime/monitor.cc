@@ -326,7 +326,7 @@ void start_monitor(const RunOptions& options, int listener, int memory) {
     const Result<Child> monitor = Child::fork([&] { return run_monitor(options, listener, memory); });
     _exit(monitor ? 0 : 1);  // without the destructor, which would kill it
   });
-  if (parent) parent->wait();
+  if (parent) parent->wait_until(steady_now() + 5 * kSecond);
 }
 
 }  // namespace faultline::detector

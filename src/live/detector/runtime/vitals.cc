@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "base/kernel_files.h"
 #include "base/strings.h"
 
 namespace faultline::detector {
@@ -15,21 +16,17 @@ constexpr Duration kWindow = 900 * kMillisecond;
 // In a window: more than a loop takes that only sleeps and looks again.
 constexpr std::int64_t kTicksOfWork = 5;
 constexpr std::int64_t kBytesOfWork = 64 * 1024;
-constexpr std::size_t kLongestFile = 65536;
 
 std::int64_t number_after(std::string_view text, std::string_view label) {
   std::string_view rest = after(text, label);
   return consume_number(rest).value_or(0);
 }
 
-std::optional<std::string> read_about(int pid, const char* name) {
-  Result<std::string> content = read_file(fmt::format("/proc/{0}/task/{0}/{1}", pid, name), kLongestFile);
-  return content ? std::optional(std::move(*content)) : std::nullopt;
+std::string read_about(int pid, const char* name) {
+  return read_kernel_file(fmt::format("/proc/{0}/task/{0}/{1}", pid, name));
 }
 
-bool file_has(const std::string& path, std::string_view words) {
-  return contains(read_file(path, kLongestFile).value_or(""), words);
-}
+bool file_has(const std::string& path, std::string_view words) { return contains(read_kernel_file(path), words); }
 
 }  // namespace
 
@@ -41,9 +38,9 @@ std::optional<int> Vitals::program_of_script() const {
   std::optional<int> program;
   for (int depth = 0; depth < kDeepest; ++depth) {
     const int pid = program.value_or(pid_);
-    const std::string name(trim(read_about(pid, "comm").value_or("")));
+    const std::string name(trim(read_about(pid, "comm")));
     const bool is_shell = name == "sh" || name == "bash" || name == "dash" || name == "zsh" || name.ends_with(".sh");
-    const std::optional<int> child = is_shell ? to_int(read_about(pid, "children").value_or("")) : std::nullopt;
+    const std::optional<int> child = is_shell ? to_int(read_about(pid, "children")) : std::nullopt;
     if (!child) break;
     program = child;
   }
@@ -52,8 +49,8 @@ std::optional<int> Vitals::program_of_script() const {
 
 // Our own cgroup cannot be frozen while we ask.
 bool Vitals::is_frozen() const {
-  static const std::string own = read_file("/proc/self/cgroup", kLongestFile).value_or("");
-  const std::string groups = read_about(pid_, "cgroup").value_or(own);
+  static const std::string own = read_kernel_file("/proc/self/cgroup");
+  const std::string groups = read_about(pid_, "cgroup");
   if (groups == own) return false;
   for (const std::string_view line : split(groups, '\n')) {
     const std::string_view path = after(after(line, ":"), ":");
@@ -67,8 +64,8 @@ bool Vitals::is_frozen() const {
 
 void Vitals::close_window(Time now, bool is_still) {
   std::optional<std::int64_t> bytes;
-  if (const auto io = is_still ? read_about(pid_, "io") : std::nullopt)
-    bytes = number_after(*io, "rchar: ") + number_after(*io, "wchar: ");
+  if (const std::string io = is_still ? read_about(pid_, "io") : ""; !io.empty())
+    bytes = number_after(io, "rchar: ") + number_after(io, "wchar: ");
   // On a crowded machine a thread can want the processor all the time and hardly get it.
   busy_ = ticks_ - window_ticks_ >= kTicksOfWork || 4 * runnable_ > 3 * samples_ ||
           (bytes && window_bytes_ && *bytes - *window_bytes_ >= kBytesOfWork);
