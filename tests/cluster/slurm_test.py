@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import sys
 import unittest
 from pathlib import Path
 from typing import Any
@@ -139,6 +140,24 @@ cp -r logs fresh && srun {PROGRAM} collect fresh -o collected --slurm-job $SLURM
         self.slurm.wait_for(job, "FAILED")
         told = json.loads((self.slurm.shared / "events/n1/events.jsonl").read_text().splitlines()[-1])
         self.assertEqual((told["state"], told["size"]), ("crashed", 1))
+
+    def test_a_signal_from_scancel_reaches_a_wrapped_rank_once(self) -> None:
+        rank = """import signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+print("ready", flush=True)
+patience = 120
+while signal.sigtimedwait([signal.SIGUSR1], patience):
+    print("checkpoint", flush=True)
+    patience = 1"""
+        (self.slurm.shared / "rank.py").write_text(rank)
+        log = self.slurm.shared / "signals.log"
+        log.touch()
+        wrapped = f"{PROGRAM} record -o signalled -- {PROGRAM} run -- {sys.executable} rank.py"
+        job = self.slurm.submit(f"srun -N1 -n1 {wrapped}", f"--output={log}")
+        wait_until(lambda: "ready" in log.read_text(), "the rank never starts")
+        self.slurm.run("scancel", "--signal=USR1", job)
+        self.slurm.wait_for(job, "COMPLETED")
+        self.assertEqual(log.read_text().count("checkpoint"), 1)
 
     def test_run_under_srun_names_the_rank_that_crashed_on_every_node(self) -> None:
         events = self.slurm.shared / "events"
