@@ -27,5 +27,5 @@ install_description(zsh _faultline ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 install_description(fish faultline.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 add_custom_target(manual ALL DEPENDS ${described})
 
-install(FILES ../README.md ../README.zh.md TYPE DOC COMPONENT extras)
+install(FILES ../README.md ../README.zh.md ../CHANGELOG.md TYPE DOC COMPONENT extras)
 install(DIRECTORY ../docs ../examples TYPE DOC USE_SOURCE_PERMISSIONS COMPONENT extras)

@@ -29,6 +29,7 @@ class Trees(PackageTest):
             "fish/vendor_completions.d/faultline.fish",
         ):
             self.assertIn("exclude-list", (prefix / "share" / name).read_text())
+        self.assertIn("upgrading", (prefix / "share/doc/faultline/CHANGELOG.md").read_text())
         notices = (prefix / "share/doc/faultline/NOTICES").read_text()
         for words in ("libc6-dev", "nettle-dev", "libvectorscan-dev", "GNU LESSER GENERAL PUBLIC LICENSE"):
             self.assertIn(words, notices)
