@@ -24,7 +24,8 @@ set(options -static -pthread -Wl,--gc-sections
 
 add_library(faultline_static_parts OBJECT EXCLUDE_FROM_ALL
             ${PROJECT_SOURCE_DIR}/src/cli/main.cc fmt_library.cc glibc_on_any_host.cc)
-target_include_directories(faultline_static_parts PRIVATE $<TARGET_PROPERTY:faultline,INCLUDE_DIRECTORIES>)
+list(TRANSFORM layers REPLACE ".+" "$<TARGET_PROPERTY:\\0,INTERFACE_INCLUDE_DIRECTORIES>" OUTPUT_VARIABLE headers)
+target_include_directories(faultline_static_parts PRIVATE ${headers})
 set_target_properties(faultline_static_parts PROPERTIES UNITY_BUILD OFF)
 
 add_executable(faultline_static EXCLUDE_FROM_ALL $<TARGET_OBJECTS:faultline_static_parts>)
