@@ -13,7 +13,6 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 option(FAULTLINE_TESTS "Build the tests" ON)
 option(FAULTLINE_LIBRARY_ONLY "Build only the C library and its MPI wrapper, which need no other package" OFF)
-option(FAULTLINE_WERROR "Treat compiler warnings as errors" OFF)
 set(FAULTLINE_SANITIZERS "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 include(cmake/Toolchain.cmake)
@@ -35,9 +34,11 @@ endif()
 
 # Each folder with a CMakeLists.txt is one target; that file names the layers that it may use.
 file(GLOB_RECURSE layers CONFIGURE_DEPENDS src/CMakeLists.txt)
-file(GLOB others CONFIGURE_DEPENDS sim/*/CMakeLists.txt bench/*/CMakeLists.txt fuzz/CMakeLists.txt
-     tests/*/CMakeLists.txt)
-foreach(part IN LISTS layers others)
+file(GLOB others CONFIGURE_DEPENDS sim/*/CMakeLists.txt fuzz/CMakeLists.txt tests/*/CMakeLists.txt)
+if(NOT FAULTLINE_SANITIZERS)
+  file(GLOB benchmarks CONFIGURE_DEPENDS bench/*/CMakeLists.txt)
+endif()
+foreach(part IN LISTS layers others benchmarks)
   get_filename_component(folder ${part} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()

@@ -53,7 +53,8 @@ function(faultline_program name)
 endfunction()
 
 # faultline_test(NAME [TIMED] SOURCES file... USES layer...): one GoogleTest program. It runs in the project's root, so
-# that it finds its sample files by relative paths. A TIMED one waits on real timeouts, so no other test runs beside it.
+# that it finds its sample files by relative paths. A TIMED one waits on real timeouts. Such tests mostly sleep, so
+# they all start first, by their COST, and the others fill the processors at a lower priority.
 function(faultline_test name)
   if(NOT FAULTLINE_TESTS)
     return()
@@ -63,6 +64,10 @@ function(faultline_test name)
   target_link_libraries(${name} PRIVATE GTest::gtest_main)
   # Optimising test bodies costs more time than it saves.
   target_compile_options(${name} PRIVATE -O0)
-  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 RUN_SERIAL ${arg_TIMED})
+  add_test(NAME ${name} COMMAND nice -n $<IF:$<BOOL:${arg_TIMED}>,0,10> $<TARGET_FILE:${name}> --gtest_brief=1
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  if(arg_TIMED)
+    set_tests_properties(${name} PROPERTIES COST 100)
+  endif()
 endfunction()

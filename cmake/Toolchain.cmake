@@ -3,6 +3,11 @@
 # The last three are false alarms of g++ 12 on designated initialisers, std::optional and std::string.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-restrict>")
+
+# On by default only with the compiler that CI uses, so that a newer one's warning never stops a user's build.
+string(COMPARE EQUAL "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_SYSTEM_PROCESSOR}" "GNU 12.2.0 x86_64"
+       is_tested_compiler)
+option(FAULTLINE_WERROR "Treat compiler warnings as errors" ${is_tested_compiler})
 if(FAULTLINE_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -22,7 +27,8 @@ find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # With a base folder, and no absolute path in __FILE__, two checkouts share their cache entries.
   add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=locale
+      ${CCACHE})
 endif()
 
 if(NOT CMAKE_CROSSCOMPILING)

@@ -1,4 +1,4 @@
-# The libFuzzer programs, which scripts/fuzz builds and runs.
+# The libFuzzer programs, which scripts/fuzz builds and runs. As a test, each has a short run on its seeds.
 if(NOT FAULTLINE_SANITIZERS MATCHES "fuzzer")
   return()
 endif()
@@ -30,4 +30,10 @@ faultline_program(probe_fuzz
 faultline_program(rules_fuzz SOURCES rules_fuzz.cc USES base knowledge knowledge_files model)
 
 get_directory_property(programs BUILDSYSTEM_TARGETS)
-add_custom_target(fuzzers DEPENDS ${programs})
+foreach(program IN LISTS programs)
+  add_dependencies(${program} simulate-job)
+  string(REGEX REPLACE "_fuzz$" "" name ${program})
+  add_test(NAME ${program} COMMAND nice fuzz/run.sh ${PROJECT_BINARY_DIR} ${name} -seed=1 -max_total_time=3
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${program} PROPERTIES TIMEOUT 900)
+endforeach()

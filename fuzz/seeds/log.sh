@@ -2,8 +2,7 @@
 # Every rule's sample lines, the stored formats, and small simulated jobs in the order of log_fuzz.cc's paths.
 set -euo pipefail
 cp src/read/digest/testdata/*.digest tests/samples/{events,recording}-format-1.jsonl "$1"
-cmake --build --preset fuzz --target simulate-job >/dev/null
-python3 - "$1" <<'PYTHON'
+python3 - "$1" "$2/simulate-job" <<'PYTHON'
 import itertools, pathlib, subprocess, sys, tempfile, tomllib
 
 seeds = pathlib.Path(sys.argv[1])
@@ -17,7 +16,7 @@ libraries = ("library=hccl release=old", "library=hccl verbose=1", "library=nccl
 for number, (fault, library) in enumerate(itertools.product(faults.split(), libraries)):
     with tempfile.TemporaryDirectory() as folder:
         settings = f"fault={fault} {library} tensor=1 data=3 pipeline=1 per-node=1".split()
-        if subprocess.run(["build/fuzz/simulate-job", folder, *settings], capture_output=True).returncode != 0:
+        if subprocess.run([sys.argv[2], folder, *settings], capture_output=True).returncode != 0:
             continue  # not a fault of this library
         files = []
         for node in sorted(pathlib.Path(folder).iterdir())[:2]:

@@ -31,7 +31,7 @@ download() {
 # has_no_service PACKAGE PRIORITY, given its files. The base system's own, such as procps, run on every node already.
 has_no_service() {
   local files
-  files=$(grep -oE "[^ ]*$SERVICE_FILE[^ ]*") || return 0
+  files=$(grep -oE "[^ ]*${SERVICE_FILE}[^ ]*") || return 0
   [[ $2 != required && $2 != important ]] || return 0
   echo "error: the package $1 brings a service: ${files%%$'\n'*}" >&2
   return 1
@@ -114,6 +114,7 @@ lists_bring_no_service() {
   update_package_index
   closure=$(for group in "$@"; do listed "$group"; done |
     xargs apt-get "${APT_OPTIONS[@]}" -o Dir::State::status=/dev/null -o Dir::Cache::pkgcache= --simulate install)
+  # shellcheck disable=SC2016  # for dpkg to expand
   while read -r package priority; do
     dpkg-query --listfiles "$package" 2>/dev/null | has_no_service "$package" "$priority" || status=1
   done < <(awk '/^Inst / { print $2 }' <<<"$closure" |

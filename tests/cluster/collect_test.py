@@ -129,9 +129,11 @@ class Collect(InScratch):
         self.assertIn("npu-state.driver-silent", [one["id"] for one in self.diagnose("out")["findings"]])
 
     def test_an_interrupt_leaves_no_copy_of_the_logs(self) -> None:
-        self.tool("npu-smi", f"touch {self.root}/asked; exec sleep 1000")
+        # A call that comes late must make no file while the test's folder is being removed.
+        (self.root / "unasked").touch()
+        self.tool("npu-smi", f"rm -f {self.root}/unasked; exec sleep 1000")
         with subprocess.Popen([PROGRAM, "collect", "-o", self.root / "out"], env=self.environment) as running:
-            wait_until((self.root / "asked").exists, "npu-smi is never run")
+            wait_until(lambda: not (self.root / "unasked").exists(), "npu-smi is never run")
             self.assertEqual(len(list((self.root / "tmp").iterdir())), 1)
             running.terminate()
         self.assertEqual((running.returncode, list((self.root / "tmp").iterdir())), (-signal.SIGTERM, []))

@@ -11,7 +11,8 @@ add_dependencies(live_test faultline sample-rank)
 faultline_test(diagnose_events_test SOURCES diagnose_events_test.cc USES base)
 add_dependencies(diagnose_events_test faultline)
 
-if(TARGET faultline_mpi)
+# The system's MPI is not built for sanitizers.
+if(TARGET faultline_mpi AND NOT FAULTLINE_SANITIZERS)
   find_package(MPI 3 QUIET COMPONENTS C)
   add_executable(sample-mpi sample_mpi.c)
   target_link_libraries(sample-mpi PRIVATE MPI::MPI_C)
@@ -29,5 +30,5 @@ if(NOT FAULTLINE_SANITIZERS)
   add_test(NAME python_test COMMAND ${FAULTLINE_PYTHON} -B -m unittest discover -s tests
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/python)
   set_tests_properties(python_test PROPERTIES ENVIRONMENT FAULTLINE_PROGRAM=$<TARGET_FILE:faultline> TIMEOUT 1800
-                       RUN_SERIAL ON)
+                       COST 100)
 endif()

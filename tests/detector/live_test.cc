@@ -216,9 +216,6 @@ TEST(Live, OnlyTheMajorityOfAPartitionConfirmsAndAllReturnWhenItHeals) {
 class Mpi : public ::testing::Test {
  protected:
   void SetUp() override {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    GTEST_SKIP() << "the system's MPI is not built for sanitizers";
-#endif
     const auto mpirun = find_program("mpirun");
     const auto unshare = find_program("unshare");
     if (access(built("sample-mpi").c_str(), X_OK) != 0 || !mpirun ||

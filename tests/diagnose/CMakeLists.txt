@@ -4,3 +4,7 @@ faultline_test(diagnose_properties_test
 if(FAULTLINE_TESTS)
   add_dependencies(diagnose_properties_test faultline)
 endif()
+if(FAULTLINE_SANITIZERS STREQUAL "thread")
+  add_test(NAME diagnose_threads_test COMMAND nice $<TARGET_FILE:diagnose_properties_test> --gtest_filter=*Thread*
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endif()

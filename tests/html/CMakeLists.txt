@@ -21,3 +21,4 @@ foreach(name content browser schema)
   set_tests_properties(report_${name}_test PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
                        ENVIRONMENT "FAULTLINE=$<TARGET_FILE:faultline>")
 endforeach()
+set_tests_properties(report_browser_test PROPERTIES LABELS once)
