@@ -137,6 +137,18 @@ class Replacing(InScratch):
             self.assertIn(b"left as it is", done.stderr)
             self.assertFalse(Path("seed").exists())
 
+    def test_live_commands_replace_their_own_files(self):
+        probe = "faultline probe --seed ./seed --retest-after 0 --job $$"
+        for options in ("--history h --save s -o r.json", "--watch 1 --duration 2 --prometheus p"):
+            for _ in range(2):
+                other = f"(export RANK=1; {probe} --node b)"
+                self.shell(f"export WORLD_SIZE=2; {other} & {probe} --node a {options} && wait")
+        for _ in range(2):
+            self.assertNotIn(b"warning", self.faultline("run --job $$ --metrics m -- sleep 2").stderr)
+        for own in "hspm":
+            self.assert_refused(f"diagnose t.log -o {own}")
+        self.assert_refused("diagnose . -o r.json")
+
     def test_events_are_added_to_nothing_else(self):
         self.write("out/a/events.jsonl", LOG)
         os.mkdir("out/b")
@@ -208,7 +220,7 @@ class Folders(InScratch):
         for output in ("file", "folder/new", "theirs/x", "pipe"):
             self.assert_refused(f"diagnose t.log -o shared/{output}")
         self.assert_refused(f"clean {EXAMPLES}/incident -o shared/folder/digests/")
-        self.faultline(f"fabric {DUMP} --rail_validation -o shared/folder", 2)
+        self.assert_refused(f"fabric {DUMP} --rail_validation -o shared/folder")
         self.assertEqual(os.listdir("private"), [])
 
     def test_the_users_own_link_is_followed(self):

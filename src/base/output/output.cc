@@ -76,6 +76,8 @@ Result<Site> writable_site(const std::string& path, const OutputKind& kind, bool
   if (S_ISLNK(mode)) return refuse(path, "this is a link, and is not followed");
   if (site->is_planted && (is_stream(*site) || !follow_last)) return refuse(path, "another user left this here");
   if (is_stream(*site) || holds(*site, kind)) return site;
+  if (::faccessat(site->folder.get(), site->name.c_str(), R_OK, 0) != 0)
+    return refuse(path, "it cannot be read, so there is no telling what it holds");
   return refuse(path, fmt::format("this is not a {} as faultline wrote it", kind.name));
 }
 

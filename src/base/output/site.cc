@@ -80,7 +80,8 @@ Result<Site> locate(const std::string& path, Walk walk) {
     // The kernel's links lead to what is open, whatever their text says.
     if (procfs && here->st_dev == procfs->st_dev) {
       if (!ahead.empty() && enter(0)) continue;
-      if (!ahead.empty() || !(site.file = status_at(folder, name))) break;
+      site.file = status_at(folder, name);
+      if (!ahead.empty() || !site.file) break;
       site.is_descriptor = true;
       return site;
     }

@@ -40,6 +40,10 @@ Result<int> run_ibdiagnet_mode(const Arguments& arguments) {
                  .what = "it does not go with --rail_validation, which prints what ibdiagnet prints",
                  .hint = "leave out --rail_validation for the report and the work order"});
   }
+  const std::string folder = arguments.value("--output").value_or(kIbdiagnetFolder);
+  // Only a planted link on the way can stop it: whatever is in the folder is set aside.
+  const Result<void> free = check_outputs({{folder + "/.", output::kAnyContent}}, {}, /*may_fail=*/true);
+  if (!free) return fail(free.error());
   const Result<fabric::HostFilter> filter = fabric::parse_validation_options(arguments.values("--rail_validation_opt"));
   if (!filter) return fail(filter.error());
   const Result<fabric::Survey> survey = survey_of(arguments, false);
@@ -54,7 +58,6 @@ Result<int> run_ibdiagnet_mode(const Arguments& arguments) {
     if (!is_expected) warn(skipped.file + ": " + skipped.reason.en);
   }
   for (const std::string& caveat : validation->caveats) warn(caveat);
-  const std::string folder = arguments.value("--output").value_or(kIbdiagnetFolder);
   const Result<void> done =
       print(validation->console).and_then([&] { return fabric::write_validation(*validation, folder); });
   if (!done) return fail(done.error());

@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "base/files.h"
+#include "base/output/privacy.h"
 #include "base/strings.h"
 #include "read/digest/digest_file.h"
 #include "read/fabric/facts.h"
@@ -42,6 +43,7 @@ std::optional<Dump> read_sysfs_folder(const InputFile& file) {
     pci = parse_pci(before(after(event, "PCI_SLOT_NAME="), "\n"));
   }
   if (!guid || !pci) return std::nullopt;
+  note_input(file.location);
   return Dump{.file = file.path, .format = Format::kAddresses, .adapters = {{.guid = *guid, .pci = pci}}};
 }
 

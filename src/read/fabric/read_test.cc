@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/strings.h"
+#include "fabric/assessment.h"
 #include "read/fabric/test_support.h"
 
 namespace faultline::fabric::testing {
