@@ -18,8 +18,7 @@ inline constexpr const char* kReadInPart = "job.read_in_part";
 // The number of the attempt that holds its line, from 0. Given only where earlier attempts were not kept.
 inline constexpr const char* kAttemptNumber = "job.attempt";
 
-// Ranks cannot connect unless they agree on every attribute whose key starts with this.
-inline constexpr const char* kMustAgree = "agree.";
+// Ranks cannot connect unless they agree on it.
 inline constexpr const char* kTls = "agree.TLS";
 // Ranks that connect by local addresses must be in the same one.
 inline constexpr const char* kLocalDomain = "local.domain";

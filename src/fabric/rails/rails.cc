@@ -89,10 +89,7 @@ class Inference {
     std::size_t alone = 0;
     std::size_t on_one_leaf = 0;
     for (std::size_t i = 0; i < hosts_.all.size(); ++i) alone += wanted_[i] && hosts_.all[i].links.size() == 1 ? 1 : 0;
-    for (const std::size_t i : one_leaf_hosts_) {
-      on_one_leaf += wanted_[i] ? hosts_.all[i].links.size() : 0;
-      rails_.one_leaf_hosts += wanted_[i] ? 1 : 0;
-    }
+    for (const std::size_t i : one_leaf_hosts_) on_one_leaf += wanted_[i] ? hosts_.all[i].links.size() : 0;
     const std::size_t others = wanted_adapters_ - alone - on_one_leaf;
     if (wanted_adapters_ < unnamed_adapters()) return Design::kHostsUnnamed;
     if (on_one_leaf > 0 && on_one_leaf >= std::max(alone, others)) return Design::kOneLeafPerHost;

@@ -75,7 +75,6 @@ struct Rails {
   std::vector<std::size_t> renumbered;  // hosts whose addresses or names differ from their group's
   std::vector<std::size_t> unverified;  // hosts on the right leaves, whose order of adapters cannot be checked
   std::vector<std::size_t> left_out;    // hosts in no group: management, storage
-  std::size_t one_leaf_hosts = 0;
 
   [[nodiscard]] std::optional<bool> rail_optimized() const {
     return design < Design::kHostsUnnamed ? std::optional(design == Design::kRails) : std::nullopt;

@@ -33,7 +33,6 @@ struct Survey {
   bool compared_counters = false;  // with an earlier snapshot's
 
   std::optional<Topology> earlier;
-  std::optional<Time> earlier_taken;
   bool earlier_partial = false;
 
   Coverage coverage;

@@ -58,7 +58,6 @@ class Joiner {
     }
     if (cabled.size() > 1) {
       const Snapshot& earlier = *cabled[cabled.size() - 2];
-      survey_.earlier_taken = time_of(earlier);
       survey_.earlier_partial = find_gap(earlier).has_value();
       earlier_base_ = first_with_cables(earlier);
       survey_.earlier = merge_cabling(earlier);

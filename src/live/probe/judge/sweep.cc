@@ -204,9 +204,6 @@ class Sweeper {
   }
 
   void take_stock(const std::vector<Observation>& echoes, const std::vector<Observation>& streams) {
-    for (int host = 0; host < std::ssize(survey_.network.hosts); ++host) {
-      if (!prober_.answers(host)) sweep_.silent_hosts.push_back(host);
-    }
     for (const std::vector<Observation>* seen : {&echoes, &streams}) {
       sweep_.failed_flows +=
           static_cast<int>(std::ranges::count_if(*seen, [](const auto& one) { return !one.reading.made; }));

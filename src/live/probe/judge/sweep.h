@@ -43,7 +43,6 @@ struct Measured {
 struct Sweep {
   std::vector<Measured> metrics;     // those that were planned, in the order of kMetrics
   std::vector<Diagnosis> diagnoses;  // worst first
-  std::vector<int> silent_hosts;     // that stopped answering
   int failed_flows = 0;              // that could not be tried, between hosts that answer
   int retest_rounds = 0;
   int most_echoes = 0;  // sent by any one port
