@@ -9,6 +9,7 @@
 
 #include "ascend_fd/entities.h"
 #include "ascend_fd/settings.h"
+#include "base/environment.h"
 #include "base/strings.h"
 #include "knowledge/import.h"
 #include "knowledge/rule_writer.h"
@@ -92,9 +93,7 @@ Result<Knowledge> site_knowledge(const Site& site, std::vector<std::string> rule
   const Result<RuleSet> set = convert_site(site, remarks);
   if (!set) return fail(set.error());
   // By way of a rule file, so that they get every check that rules get.
-  const char* folder = std::getenv("TMPDIR");
-  std::string path =
-      fmt::format("{}/faultline-entities-XXXXXX", folder != nullptr && *folder != '\0' ? folder : "/tmp");
+  std::string path = process_environment("TMPDIR").value_or("/tmp") + "/faultline-entities-XXXXXX";
   const Descriptor file(::mkstemp(path.data()));
   if (!file.valid()) return fail_with_errno(path, "cannot make a temporary file");
   rule_paths.push_back(path);

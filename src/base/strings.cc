@@ -1,8 +1,9 @@
 #include "base/strings.h"
 
-#include <algorithm>
 #include <charconv>
 #include <cmath>
+
+#include "base/sequences.h"
 
 namespace faultline {
 namespace {
@@ -102,8 +103,7 @@ std::optional<double> to_double(std::string_view text) {
 }
 
 std::string format_ranges(std::vector<int> numbers) {
-  std::sort(numbers.begin(), numbers.end());
-  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  sort_unique(numbers);
   std::string out;
   for (std::size_t first = 0; first < numbers.size();) {
     std::size_t last = first;

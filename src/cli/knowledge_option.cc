@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
+#include "base/environment.h"
 
 namespace faultline {
 
@@ -15,8 +15,7 @@ Option rules_option() {
 
 std::string user_rules_folder() {
   for (const auto& [variable, rest] : {std::pair{"XDG_CONFIG_HOME", ""}, std::pair{"HOME", "/.config"}}) {
-    const char* base = std::getenv(variable);
-    if (base != nullptr && *base != '\0') return std::string(base) + rest + "/faultline/rules";
+    if (const auto base = process_environment(variable)) return *base + rest + "/faultline/rules";
   }
   return "";
 }

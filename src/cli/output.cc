@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 
+#include "base/environment.h"
 #include "base/output/privacy.h"
 #include "base/strings.h"
 #include "report/html/html_report.h"
@@ -13,11 +13,6 @@
 
 namespace faultline {
 namespace {
-
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 std::string format_of(const Arguments& arguments) {
   if (auto format = arguments.value("--format")) return *format;
@@ -55,13 +50,13 @@ std::vector<Option> with_report_options(std::vector<Option> own) {
 Language language_of(const Arguments& arguments) {
   std::string name = arguments.value("--lang").value_or("");
   for (const char* variable : {"LC_ALL", "LC_MESSAGES", "LANG"}) {
-    if (name.empty()) name = environment(variable);
+    if (name.empty()) name = process_environment(variable).value_or("");
   }
   return name.starts_with("zh") ? Language::kChinese : Language::kEnglish;
 }
 
 bool wants_colour(int fd) {
-  return ::isatty(fd) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+  return ::isatty(fd) != 0 && !process_environment("NO_COLOR") && process_environment("TERM") != "dumb";
 }
 
 Result<void> print(std::string_view text) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/sequences.h"
 #include "base/strings.h"
 #include "base/time.h"
 #include "knowledge/files/rule_file.h"
@@ -34,13 +35,6 @@ Strings strings_of(const Json& value) {
     if (!item.string().empty()) out.emplace_back(item.string());
   }
   return out;
-}
-
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
 }
 
 Source source_of_kind(std::string_view kind) {
@@ -80,8 +74,8 @@ std::vector<Strings> keyword_lists(const Json& value) {
 void convert_captures(const Json& entity, Rule& rule, Strings& losses) {
   std::string captures(entity["attr_regex"].string());
   if (captures.empty()) return;
-  captures = replaced(replaced(captures, "<complement>", "<code>"), "<error_code>", "<code>");
-  captures = replaced(captures, "<source_device>", "<device>");
+  captures = replace_all(replace_all(captures, "<complement>", "<code>"), "<error_code>", "<code>");
+  captures = replace_all(captures, "<source_device>", "<device>");
   const std::string otherwise = rule.pattern.empty() ? "" : ".*?(?:" + rule.pattern + ")";
   const std::string pattern = fmt::format("^(?:.*?(?:{})|{})", captures, otherwise);
   if (const std::string error = Pattern(pattern).error(); !error.empty()) {
@@ -122,7 +116,7 @@ Result<void> convert_recognition(const Json& entity, Rule& rule, Strings& losses
 
 // ascend-fd fills each "{}" in its own code, so which capture it stands for is not known.
 std::string plain_text(const std::string& text) {
-  return fill({.title = {.en = replaced(text, "{}", "...")}}, {}).title.en;
+  return fill({.title = {.en = replace_all(text, "{}", "...")}}, {}).title.en;
 }
 
 Category category_of(const Json& entity) {
@@ -224,7 +218,7 @@ class Converter {
 
   // The rows that "src.event_code == 'CODE_A' or ..." names; "" is the entity itself. Nothing for any other condition.
   static std::optional<Strings> rows_of(const std::string& code, std::string expression) {
-    expression = replaced(replaced(replaced(expression, "\"", "'"), " or ", "|"), "||", "|");
+    expression = replace_all(replace_all(replace_all(expression, "\"", "'"), " or ", "|"), "||", "|");
     std::erase_if(expression, [](char c) { return c == ' ' || c == '(' || c == ')'; });
     // An edge needs a shared device anyway.
     if (expression.empty() || expression == "src.source_device==dest.source_device") return Strings{""};

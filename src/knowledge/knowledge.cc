@@ -10,6 +10,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "base/sequences.h"
 #include "base/strings.h"
 #include "knowledge/files/near.h"
 #include "knowledge/files/rule_file.h"
@@ -95,10 +96,6 @@ std::string fingerprint_of(const RuleSet& set) {
 void make_harmless(Rule& rule) {
   rule.meaning.role = Role::kHarmless;
   for (auto& [code, row] : rule.table) row.role = Role::kHarmless;
-}
-
-bool applies_to(const Rule& rule, Source source) {
-  return std::ranges::find(rule.sources, source) != rule.sources.end();
 }
 
 }  // namespace
@@ -196,7 +193,7 @@ const Rule* Knowledge::find(std::string_view id) const {
 std::vector<Trigger> Knowledge::triggers(Source source) const {
   std::vector<Trigger> triggers;
   for (std::size_t i = 0; i < rules().size(); ++i) {
-    if (!applies_to(rules()[i], source)) continue;
+    if (!is_among(source, rules()[i].sources)) continue;
     for (const auto& keywords : rules()[i].keywords) triggers.push_back({most_distinctive(keywords), i});
   }
   return triggers;
@@ -206,8 +203,7 @@ std::vector<Match> Knowledge::match(std::string_view line, std::string_view leve
                                     std::span<const std::size_t> candidates, const Surroundings& around) const {
   std::vector<std::pair<bool, std::size_t>> order;
   for (const std::size_t i : candidates) order.emplace_back(rules()[i].fallback, i);
-  std::ranges::sort(order);
-  order.erase(std::unique(order.begin(), order.end()), order.end());
+  sort_unique(order);
 
   std::vector<Match> matches;
   bool claimed = false;

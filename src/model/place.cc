@@ -4,24 +4,13 @@
 #include <set>
 
 #include "base/strings.h"
+#include "model/listing.h"
 
 namespace faultline {
 namespace {
 
-constexpr std::size_t kMostListed = 4;
-
-Text list(const std::vector<Text>& parts) {
-  Text out;
-  for (std::size_t i = 0; i < std::min(parts.size(), kMostListed); ++i) {
-    if (i > 0) out += Text{", ", "、"};
-    out += parts[i];
-  }
-  if (parts.size() > kMostListed) out += say(" and {0} more", " 等 {1} 个", parts.size() - kMostListed, parts.size());
-  return out;
-}
-
 Text with_details(const Text& name, const std::vector<Text>& details) {
-  return details.empty() ? name : say("{} ({})", "{}（{}）", name, list(details));
+  return details.empty() ? name : say("{} ({})", "{}（{}）", name, list_of(details));
 }
 
 const std::string& machine_of(const Place& place) {
@@ -91,7 +80,7 @@ Text describe(const std::vector<Place>& places) {
     const auto position = parts.begin() + static_cast<std::ptrdiff_t>(std::min(whole_nodes.size(), parts.size()));
     parts.insert(position, with_details(say("ranks {}", "rank {}", format_ranges(ranks)), details));
   }
-  return list(parts);
+  return list_of(parts);
 }
 
 }  // namespace faultline

@@ -11,6 +11,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/sequences.h"
 #include "base/strings.h"
 #include "model/read_in_part.h"
 #include "read/ascend_fd/cleaned.h"
@@ -265,11 +266,6 @@ void mark_losses(std::vector<FileResult>& results, std::span<const std::string> 
       nodes = nodes.subspan(1);
     }
   }
-}
-
-void sort_unique(std::vector<std::string>& names) {
-  std::sort(names.begin(), names.end());
-  names.erase(std::unique(names.begin(), names.end()), names.end());
 }
 
 Error nothing_read(std::span<const std::string> paths, const std::vector<Skipped>& skipped) {

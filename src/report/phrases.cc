@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/sequences.h"
 #include "base/strings.h"
 
 namespace faultline {
@@ -37,10 +38,9 @@ Text kind_of(const Finding& finding) {
 
 bool is_told_by(const Verdict& verdict, const Finding& finding) {
   if (!finding.charts.empty() || verdict.outcome != Outcome::kFailed) return false;
-  const auto holds = [](const auto& all, const auto& one) { return std::ranges::find(all, one) != all.end(); };
-  if (!finding.evidence.empty() && holds(verdict.evidence, finding.evidence.front())) return true;
+  if (!finding.evidence.empty() && is_among(finding.evidence.front(), verdict.evidence)) return true;
   return finding.category == verdict.category && !finding.where.empty() &&
-         std::ranges::all_of(finding.where, [&](const Place& one) { return holds(verdict.culprits, one); });
+         std::ranges::all_of(finding.where, [&](const Place& one) { return is_among(one, verdict.culprits); });
 }
 
 Text what_was_read(const Coverage& coverage) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/sequences.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "report/phrases.h"
@@ -27,11 +28,6 @@ constexpr const char* kFaint = "2";
 const char* colour_of(Outcome outcome) {
   if (outcome == Outcome::kFailed) return "1;31";
   return outcome == Outcome::kHealthy ? "1;32" : "1;33";
-}
-
-template <typename T>
-bool among(const std::vector<T>& all, const T& one) {
-  return std::find(all.begin(), all.end(), one) != all.end();
 }
 
 class Page {
@@ -139,8 +135,9 @@ class Page {
     for (const Chart& drawn : found.charts) chart(drawn);
 
     if (found.chain.size() > 1) chain(found.chain, 4);
-    if (!found.evidence.empty() && !among(verdict.evidence, found.evidence.front())) quote(found.evidence.front(), 4);
-    if (!found.advice.empty() && !among(verdict.advice, found.advice.front())) {
+    if (!found.evidence.empty() && !is_among(found.evidence.front(), verdict.evidence))
+      quote(found.evidence.front(), 4);
+    if (!found.advice.empty() && !is_among(found.advice.front(), verdict.advice)) {
       line(4, say("do: {}", "处理：{}", found.advice.front()));
     }
   }

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <set>
 
+#include "base/environment.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "cli/ascend_fd/command.h"
@@ -105,11 +105,9 @@ Language language_in(const Arguments& arguments) {
 
 Home home_in(const Arguments& arguments) {
   const bool english = arguments.has(kEnglishEdition);
-  const char* chosen = std::getenv(english ? "ALAN_FD_HOME_PATH" : "ASCEND_FD_HOME_PATH");
-  if (chosen != nullptr && *chosen != '\0') return Home(chosen);
-  const char* home = std::getenv("HOME");
-  if (home == nullptr || *home == '\0') return Home("");
-  return Home(fmt::format("{}/.{}_faultdiag", home, english ? "alan" : "ascend"));
+  if (auto chosen = process_environment(english ? "ALAN_FD_HOME_PATH" : "ASCEND_FD_HOME_PATH")) return Home(*chosen);
+  const std::optional<std::string> home = process_environment("HOME");
+  return Home(home ? fmt::format("{}/.{}_faultdiag", *home, english ? "alan" : "ascend") : "");
 }
 
 std::function<Result<int>(const Arguments&)> reporting(Body body) {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/sequences.h"
 #include "base/strings.h"
 #include "cli/manual/manual.h"
 

@@ -34,11 +34,4 @@ std::vector<std::string> spellings_of(const Option& flag) {
   return spellings;
 }
 
-std::string replace_all(std::string text, std::string_view from, std::string_view to) {
-  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
-
 }  // namespace faultline::manual

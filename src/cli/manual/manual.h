@@ -24,8 +24,6 @@ struct Topic {
 // "-o" and "--output".
 [[nodiscard]] std::vector<std::string> spellings_of(const Option& flag);
 
-[[nodiscard]] std::string replace_all(std::string text, std::string_view from, std::string_view to);
-
 [[nodiscard]] std::string man_page(const std::vector<Topic>& topics, std::string_view version);
 [[nodiscard]] std::string bash_completion(const std::vector<Topic>& topics);
 [[nodiscard]] std::string zsh_completion(const std::vector<Topic>& topics);

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "base/sequences.h"
 #include "model/fabric/tally.h"
 
 namespace faultline::fabric {
@@ -160,8 +161,7 @@ class ClassJudge {
     }
     for (Tie* kind : {&tie, &spread}) {
       if (kind->devices.empty()) continue;
-      std::ranges::sort(kind->leaves);
-      kind->leaves.erase(std::unique(kind->leaves.begin(), kind->leaves.end()), kind->leaves.end());
+      sort_unique(kind->leaves);
       for (const Member& member : group.members) kind->hosts.push_back(member.host);
       (kind == &tie ? rails_.ties : rails_.spread).push_back(std::move(*kind));
     }

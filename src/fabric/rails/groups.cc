@@ -6,6 +6,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "base/sequences.h"
 #include "model/fabric/tally.h"
 
 namespace faultline::fabric {
@@ -72,8 +73,7 @@ std::vector<NodeId> leaves_of(const Host& host, const Member& member) {
   for (const int link : member.link_of_slot) {
     if (link != kNoLink) leaves.push_back(host.links[link].leaf);
   }
-  std::ranges::sort(leaves);
-  leaves.erase(std::unique(leaves.begin(), leaves.end()), leaves.end());
+  sort_unique(leaves);
   return leaves;
 }
 

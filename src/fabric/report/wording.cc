@@ -5,8 +5,6 @@
 namespace faultline::fabric {
 namespace {
 
-constexpr std::size_t kMostListed = 4;
-
 Text describe_switch_port(const Node& node, int number, const std::string& label) {
   if (number > kMaxPortNumber) return say("{} port {}", "{} 端口 {}", switch_with_guid(node), label);
   const Text port = say("{} port {}", "{} 端口 {}", switch_with_guid(node), number);
@@ -96,16 +94,6 @@ Category category_of(const SuspectLink& link) {
 
 Text count_of(std::size_t count, const char* one, const char* many, const char* zh) {
   return say("{} {}", "{} {}", count, Text{count == 1 ? one : many, zh});
-}
-
-Text list_of(const std::vector<Text>& items) {
-  Text list;
-  for (std::size_t i = 0; i < std::min(items.size(), kMostListed); ++i) {
-    if (i > 0) list += {", ", "、"};
-    list += items[i];
-  }
-  if (items.size() > kMostListed) list += say(" and {0} more", " 等 {1} 个", items.size() - kMostListed, items.size());
-  return list;
 }
 
 Text list_of(const std::vector<std::string>& names) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fabric/assessment.h"
+#include "model/listing.h"
 #include "model/report.h"
 
 namespace faultline::fabric {
@@ -30,7 +31,7 @@ namespace faultline::fabric {
 // "1 cable", "2 cables"; `zh` holds the measure word too.
 [[nodiscard]] Text count_of(std::size_t count, const char* one, const char* many, const char* zh);
 // The first few, and how many more.
-[[nodiscard]] Text list_of(const std::vector<Text>& items);
+using faultline::list_of;
 [[nodiscard]] Text list_of(const std::vector<std::string>& names);
 [[nodiscard]] Text list_of_hosts(const Hosts& hosts, std::span<const std::size_t> indices);
 [[nodiscard]] Text list_of_switches(const Topology& topology, std::span<const NodeId> switches);

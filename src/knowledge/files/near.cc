@@ -4,6 +4,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "base/sequences.h"
 #include "base/strings.h"
 
 namespace faultline {
@@ -52,8 +53,7 @@ std::vector<std::string> near_matches(std::string_view word, std::span<const std
     const auto shared_start = std::ranges::mismatch(plain, lower(candidate)).in1 - plain.begin();
     scored.emplace_back(std::min(distance, allowed + 1), -shared_start, candidate);
   }
-  std::ranges::sort(scored);
-  scored.erase(std::unique(scored.begin(), scored.end()), scored.end());
+  sort_unique(scored);
   std::vector<std::string> nearest;
   for (std::size_t i = 0; i < scored.size() && i < most; ++i) nearest.push_back(std::get<2>(scored[i]));
   return nearest;

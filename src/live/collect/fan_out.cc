@@ -7,13 +7,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <deque>
 #include <list>
 #include <set>
 
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "base/wait.h"
 #include "live/collect/interrupts.h"
 
 namespace faultline::collect {
@@ -27,11 +27,6 @@ constexpr std::size_t kLongestList = 60'000;
 constexpr std::size_t kSshLaunchersAtOnce = 2;
 constexpr Duration kTimeToSayHello = 15 * kSecond;
 constexpr Duration kTimeToLeave = 3 * kSecond;
-
-Duration steady_time() {
-  using std::chrono::microseconds;
-  return std::chrono::duration_cast<microseconds>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 struct Batch {
   Child child;
@@ -102,7 +97,7 @@ class Asker {
     }
     // clush and pdsh time each node themselves, so for them this is only a last resort.
     const auto turns = static_cast<Duration>((nodes.size() - 1) / errand_.launcher.width() + 1);
-    const Duration now = steady_time();
+    const Duration now = steady_now();
     running_.push_back(
         {.child = std::move(*child),
          .pipes = std::move(readers),
@@ -198,7 +193,7 @@ class Asker {
       for (int reads = 0; reads < 32 && drain(batch, stream); ++reads) {
       }
     }
-    const Duration now = steady_time();
+    const Duration now = steady_now();
     const bool may_split = by_srun_ && !batch.is_single;
     if (may_split && now - batch.started > std::min(kTimeToSayHello, errand_.launcher.time_limit / 2)) {
       ask_again(batch, [](const Answer& answer) { return !answer.reply.began; });

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/environment.h"
 #include "base/strings.h"
 #include "live/collect/wire.h"
 
@@ -63,8 +64,7 @@ std::vector<std::string> Launcher::command(std::span<const std::string> nodes, c
                                     "-w",
                                     join(nodes, ",")};
   // Only pdsh's exec module has no shell at the far end.
-  const char* module = std::getenv("PDSH_RCMD_TYPE");
-  const bool has_shell = via == Via::kClush || module == nullptr || std::string_view(module) != "exec";
+  const bool has_shell = via == Via::kClush || process_environment("PDSH_RCMD_TYPE") != "exec";
   words.insert(words.end(), {"/bin/sh", "-c", has_shell ? "'" + script + "'" : script});
   return words;
 }

@@ -9,6 +9,7 @@
 
 #include "base/kernel_files.h"
 #include "base/process/run.h"
+#include "base/sequences.h"
 #include "base/strings.h"
 #include "live/net/launch.h"
 
@@ -37,12 +38,6 @@ constexpr std::array<LogVariable, 10> kLogVariables = {{
 // Stands in a script's word for what only running it would tell.
 constexpr char kUnknownPart = '\1';
 
-void replace_each(std::string& text, std::string_view old, std::string_view with) {
-  for (std::size_t at = text.find(old); at != std::string::npos; at = text.find(old, at + with.size())) {
-    text.replace(at, old.size(), with);
-  }
-}
-
 // Adds the places that one process, or one script, names.
 class Settings {
  public:
@@ -52,7 +47,7 @@ class Settings {
     for (const LogVariable& variable : kLogVariables) {
       if (name != variable.name) continue;
       std::string path(value);
-      if (name == "NCCL_DEBUG_FILE") replace_each(path, "%h", kNodeMark);
+      if (name == "NCCL_DEBUG_FILE") path = replace_all(path, "%h", kNodeMark);
       if (name == "TORCHELASTIC_ERROR_FILE") {  // LOG_DIR/RUN/attempt_N/LOCAL_RANK/error.json
         if (!contains(path, "/attempt_")) continue;
         path.resize(path.rfind("/attempt_"));
@@ -83,9 +78,8 @@ class Settings {
     const std::string whole = absolute_path(path, folder_);
     // The working folder holds code and data, and a prefix such as "dumps/" means the files inside.
     if (ending.empty() && (whole == folder_ || whole == "/")) return;
-    std::string pattern = literal_glob(whole) + (path.ends_with('/') && ending.starts_with('[') ? "/" : "");
-    replace_each(pattern, "%p", "[0-9]*");
-    places_.insert({kind, pattern + std::string(ending)});
+    const std::string pattern = literal_glob(whole) + (path.ends_with('/') && ending.starts_with('[') ? "/" : "");
+    places_.insert({kind, replace_all(pattern, "%p", "[0-9]*") + std::string(ending)});
   }
 
   void change_folder(std::string_view to) { folder_ = absolute_path(to, folder_); }

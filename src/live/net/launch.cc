@@ -87,12 +87,6 @@ bool names_loopback(std::string_view host) { return host == "localhost" || host 
 
 Key Launch::key(std::string_view use) const { return {secret, Writer().text(purpose).text(job).text(use).bytes()}; }
 
-std::optional<std::string> process_environment(const char* name) {
-  const char* value = std::getenv(name);
-  if (value == nullptr || *value == '\0') return std::nullopt;
-  return value;
-}
-
 std::string host_name() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);

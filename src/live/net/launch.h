@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "live/net/secret.h"
 #include "live/net/socket.h"
@@ -51,7 +52,7 @@ struct Launch {
 
 // A variable's value; nothing if it is unset or empty.
 using Environment = std::function<std::optional<std::string>(const char* name)>;
-[[nodiscard]] std::optional<std::string> process_environment(const char* name);
+using faultline::process_environment;
 
 // `purpose` ("run", "probe") keeps commands of one job apart. With no launcher the job is this process alone.
 [[nodiscard]] Result<Launch> read_launch(const LaunchOptions& options, std::string_view purpose,

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/hosts.h"
+#include "base/sequences.h"
 #include "base/strings.h"
 #include "live/probe/planner.h"
 #include "live/probe/trace_map.h"
@@ -53,8 +54,7 @@ Routes round_trips(const Routes& one_way) {
       trip.links.insert(trip.links.end(), one_way[back].links.begin(), one_way[back].links.end());
       std::ranges::replace(trip.links, link_into(trip.flow.from), link_out_of(trip.flow.from));
       std::ranges::replace(trip.links, link_into(trip.flow.to), link_out_of(trip.flow.to));
-      std::ranges::sort(trip.links);
-      trip.links.erase(std::unique(trip.links.begin(), trip.links.end()), trip.links.end());
+      sort_unique(trip.links);
       if (!best || cables_on(trip) < cables_on(*best)) best = std::move(trip);
     }
     if (best) trips.add(std::move(*best));

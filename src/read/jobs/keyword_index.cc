@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/sequences.h"
 #include "read/jobs/tracebacks.h"
 
 namespace faultline {
@@ -67,11 +68,6 @@ class Builder {
   const KeywordIndex& index_;
   std::map<std::string_view, Listeners> by_literal_;
 };
-
-void sort_unique(std::vector<std::size_t>& indexes) {
-  std::sort(indexes.begin(), indexes.end());
-  indexes.erase(std::unique(indexes.begin(), indexes.end()), indexes.end());
-}
 
 }  // namespace
 

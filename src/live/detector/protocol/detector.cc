@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/sequences.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "live/detector/protocol/judge.h"
@@ -246,8 +247,7 @@ std::vector<int> Detector::failed_ranks() const {
   for (const auto& [id, fault] : faults()) {
     if (fault.state != State::kMismatch) failed.insert(failed.end(), fault.ranks.begin(), fault.ranks.end());
   }
-  std::ranges::sort(failed);
-  failed.erase(std::unique(failed.begin(), failed.end()), failed.end());
+  sort_unique(failed);
   return failed;
 }
 

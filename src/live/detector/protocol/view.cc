@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/sequences.h"
 #include "live/net/wire.h"
 
 namespace faultline::detector {
@@ -9,11 +10,6 @@ namespace {
 
 constexpr Position kLargestClique = 6;
 constexpr Position kFanOut = 8;
-
-void sort_unique(std::vector<Position>& hosts) {
-  std::sort(hosts.begin(), hosts.end());
-  hosts.erase(std::unique(hosts.begin(), hosts.end()), hosts.end());
-}
 
 }  // namespace
 
