@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "live/net/secret.h"
 #include "live/net/socket.h"
@@ -34,7 +35,6 @@ struct Seed {
 struct Launch {
   int rank = 0;
   int size = 1;
-  std::optional<int> local_rank;
   std::string node;  // fit to be a folder's name
   std::string job;
   int attempt = 0;
@@ -51,7 +51,7 @@ struct Launch {
 
 // A variable's value; nothing if it is unset or empty.
 using Environment = std::function<std::optional<std::string>(const char* name)>;
-[[nodiscard]] std::optional<std::string> process_environment(const char* name);
+using faultline::process_environment;
 
 // `purpose` ("run", "probe") keeps commands of one job apart. With no launcher the job is this process alone.
 [[nodiscard]] Result<Launch> read_launch(const LaunchOptions& options, std::string_view purpose,

@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "base/hosts.h"
+#include "base/sequences.h"
 #include "base/strings.h"
 #include "live/collect/find/processes.h"
 #include "live/collect/find/sharing.h"
@@ -81,11 +82,11 @@ class LogFinder {
   }
 
   void take_marked(const LogPlace& place) {
-    for (const std::string& name : names_) take(place, for_node(place.pattern, name), node_);
+    for (const std::string& name : names_) take(place, replace_all(place.pattern, kNodeMark, name), node_);
     if (request_.part != Part::kReader) return;
     for (const auto& [node, aliases] : request_.aliases) {
       // One that answered has told its aliases, and has read its own.
-      if (aliases.empty()) take(place, for_node(place.pattern, node), node);
+      if (aliases.empty()) take(place, replace_all(place.pattern, kNodeMark, node), node);
     }
   }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <filesystem>
 
+#include "base/sequences.h"
 #include "base/strings.h"
 #include "live/net/launch.h"
 
@@ -28,19 +29,13 @@ constexpr std::array<LogVariable, 10> kLogVariables = {{
     {"TORCHELASTIC_ERROR_FILE", LogKind::kJob, ""},
 }};
 
-void replace_each(std::string& text, std::string_view old, std::string_view with) {
-  for (std::size_t at = text.find(old); at != std::string::npos; at = text.find(old, at + with.size())) {
-    text.replace(at, old.size(), with);
-  }
-}
-
 }  // namespace
 
 void JobSettings::read_variable(std::string_view name, std::string_view value) {
   for (const LogVariable& variable : kLogVariables) {
     if (name != variable.name) continue;
     std::string path(value);
-    if (name == "NCCL_DEBUG_FILE") replace_each(path, "%h", kNodeMark);
+    if (name == "NCCL_DEBUG_FILE") path = replace_all(path, "%h", kNodeMark);
     if (name == "TORCHELASTIC_ERROR_FILE") {  // LOG_DIR/RUN/attempt_N/LOCAL_RANK/error.json
       if (!contains(path, "/attempt_")) continue;
       path.resize(path.rfind("/attempt_"));
@@ -71,9 +66,8 @@ void JobSettings::add(LogKind kind, std::string_view path, std::string_view endi
   const std::string whole = absolute_path(path, folder);
   // The working folder holds code and data, and a prefix such as "dumps/" means the files inside.
   if (ending.empty() && (whole == folder || whole == "/")) return;
-  std::string pattern = literal_glob(whole) + (path.ends_with('/') && ending.starts_with('[') ? "/" : "");
-  replace_each(pattern, "%p", "[0-9]*");
-  places.insert({kind, pattern + std::string(ending), reader_});
+  const std::string pattern = literal_glob(whole) + (path.ends_with('/') && ending.starts_with('[') ? "/" : "");
+  places.insert({kind, replace_all(pattern, "%p", "[0-9]*") + std::string(ending), reader_});
 }
 
 std::string literal_glob(std::string_view path) {
@@ -82,11 +76,6 @@ std::string literal_glob(std::string_view path) {
     if (c == '*' || c == '?' || c == '[' || c == '\\') pattern += '\\';
     pattern += c;
   }
-  return pattern;
-}
-
-std::string for_node(std::string pattern, std::string_view node) {
-  replace_each(pattern, kNodeMark, node);
   return pattern;
 }
 

@@ -43,7 +43,6 @@ using Places = std::set<LogPlace>;
 
 // The glob that matches `path` alone.
 [[nodiscard]] std::string literal_glob(std::string_view path);
-[[nodiscard]] std::string for_node(std::string pattern, std::string_view node);
 // `path` from the root; relative ones start at `folder`, by default the current one.
 [[nodiscard]] std::string absolute_path(std::string_view path, std::string_view folder = {});
 
