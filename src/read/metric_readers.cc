@@ -1,6 +1,5 @@
 #include "read/metric_readers.h"
 
-#include "read/bytes/encoding.h"
 #include "read/metrics/metric_files.h"
 #include "read/metrics/step_lines.h"
 
@@ -18,10 +17,6 @@ class StepTimers final : public Dialect {
   void finish(FactSink& sink) override {
     forget_earlier_attempt(sink);
     lines_.move_to(sink.unbounded());
-    for (Series& series : sink.unbounded().series) {
-      series.quote.text = to_utf8(series.quote.text);
-      for (SeriesLine& line : series.lines) line.text = to_utf8(line.text);
-    }
   }
 
  private:

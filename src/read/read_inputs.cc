@@ -17,6 +17,7 @@
 #include "read/ascend_fd/cleaned.h"
 #include "read/bytes/damage.h"
 #include "read/bytes/encoding.h"
+#include "read/bytes/heading.h"
 #include "read/bytes/node_names.h"
 #include "read/digest/digest_file.h"
 #include "read/digest/mask_digest.h"
@@ -75,17 +76,9 @@ bool is_own_report(std::string_view head) {
          (second_line.starts_with("对象  ") && contains(head, "\n把握  "));
 }
 
-// For a file that no format has claimed: a digest behind a login banner, or events pasted under a heading.
-bool holds_own_records(std::string_view head) {
-  return contains_any(head,
-                      {"\"faultline.digest/", "\"faultline.event/", "\"faultline.recording/", "\"faultline.report/"});
-}
-
-Text own_records_reason() {
-  return {
-      "the records that faultline wrote in it were not used, as it was reformatted or other text comes first; give the "
-      "file as it was written",
-      "其中 faultline 写出的记录未被使用，因为文件被改动过格式，或前面有其他文字；请提供原始文件"};
+Text mixed_records_reason() {
+  return {"the records in it were not used, as they were reformatted or stand among other text; give the file as it was written",
+          "其中的记录未被使用，因为它们被改动过格式，或与其他文字混在一起；请提供原始文件"};
 }
 
 class Reader {
@@ -118,6 +111,12 @@ class Reader {
       report(more);
     });
     document.bytes = &counted;
+    BelowHeading below(document);
+    if (below.exists() && is_claimed(below.document())) {
+      // What is more than a remark may tell of the job.
+      if (!below.text().empty()) read_heading(document.path, below.text(), result);
+      document = below.document();
+    }
     Part part{.path = document.path, .is_digest = is_digest(document.head), .skipped_before = result.skipped.size()};
     // CANN's logs come by the thousand, and asking every format about each would cost more than reading them.
     const bool is_log = document.is_text && source_of(document.path, document.head) == Source::kCann;
@@ -136,7 +135,7 @@ class Reader {
       result.skipped.push_back({document.path, {"a report that faultline wrote", "faultline 生成的报告"}});
       return;
     } else if (document.is_text) {
-      if (holds_own_records(document.head)) result.skipped.push_back({document.path, own_records_reason()});
+      if (holds_known_records(document.head)) result.skipped.push_back({document.path, mixed_records_reason()});
       // Read as a log, a digest's quotes would all seem to be one writer's.
       if (contains(document.head, "\"faultline.digest/")) return;
       part.digest = read_log(document, index_, {.threads = threads});
@@ -159,6 +158,20 @@ class Reader {
       part.is_digest = false;
     }
     result.parts.push_back(std::move(part));
+  }
+
+  [[nodiscard]] bool is_claimed(const Document& document) const {
+    return is_digest(document.head) || ascend_fd::is_cleaned_file(document) ||
+           std::ranges::any_of(formats_, [&](const FileFormat& one) { return one.recognises(document); });
+  }
+
+  void read_heading(const std::string& path, std::string_view text, FileResult& result) const {
+    MemorySource bytes(text);
+    Document heading{.path = path, .head = text, .bytes = &bytes};
+    Digest digest = read_log(heading, index_);
+    if (!digest.events.empty() || !digest.waits.empty()) {
+      result.parts.push_back({.path = path, .skipped_before = result.skipped.size(), .digest = std::move(digest)});
+    }
   }
 
   static bool is_empty(const Digest& digest) {

@@ -5,6 +5,7 @@
 
 #include "base/strings.h"
 #include "read/ascend_fd/contents.h"
+#include "read/bytes/kept_json.h"
 
 namespace faultline::ascend_fd {
 namespace {
@@ -96,7 +97,7 @@ bool is_cleaned_file(const Document& document) { return cleaned_kind_of(document
 Result<void> read_cleaned_file(Document& document, const KeywordIndex& index, Digest& digest) {
   const CleanedKind* kind = cleaned_kind_of(document);
   if (kind == nullptr || kind->read == nullptr) return fail({.what = "a report of `ascend-fd diag`, not a log"});
-  const Result<Json> json = read_whole(document, kLargestCleanedFile).and_then(parse_json);
+  const Result<Json> json = read_json(document, kLargestCleanedFile);
   if (!json) return fail(json.error());
   kind->read({document.path, *json, index}, digest);
   digest.attributes.push_back({.quote = {.file = document.path}, .key = kCleanedKey, .value = std::string(kind->name)});

@@ -2,6 +2,7 @@
 
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "read/bytes/kept_json.h"
 #include "read/jobs/log_reader.h"
 
 namespace faultline::ascend_fd {
@@ -30,7 +31,7 @@ std::optional<Time> time_in(const Json& stamp) {
 }
 
 std::optional<int> id_in(const Json& value) {
-  const std::optional<std::int64_t> id = value.integer() ? value.integer() : to_int64(value.string());
+  const std::optional<std::int64_t> id = integer_in(value);
   return id && *id >= 0 && *id < kMaxRanks ? std::optional(static_cast<int>(*id)) : std::nullopt;
 }
 

@@ -5,7 +5,7 @@ pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 faultline_layer(read_bytes
   USES base base_output model
-  LIBS PkgConfig::archive ZLIB::ZLIB BZip2::BZip2 PkgConfig::lzma PkgConfig::zstd)
+  LIBS PkgConfig::archive PkgConfig::re2 ZLIB::ZLIB BZip2::BZip2 PkgConfig::lzma PkgConfig::zstd)
 
 include(GbkTable.cmake)
 write_gbk_table(${CMAKE_CURRENT_BINARY_DIR}/gbk_table.inc)

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <charconv>
 #include <clocale>
+#include <tuple>
+#include <utility>
 
 #include "base/strings.h"
 #include "base/unicode.h"
@@ -17,6 +19,8 @@ namespace faultline {
 namespace {
 
 constexpr std::size_t kArchiveInputBytes = 64 * 1024;
+constexpr std::size_t kHeaderBytes = 512;  // of a tar
+constexpr std::size_t kTailBytes = 1024;
 
 // libarchive converts names to the thread's locale, and under LANG=C loses those that are not ASCII.
 class Utf8Locale {
@@ -58,7 +62,6 @@ ArchiveEntry::Kind kind_of(archive_entry* entry) {
 
 // By the header's checksum, which the oldest format has too: the sum of its bytes, with blanks in the sum's own place.
 bool is_tar(std::string_view head) {
-  constexpr std::size_t kHeaderBytes = 512;
   constexpr std::size_t kSumAt = 148;
   constexpr std::size_t kSumBytes = 8;
   if (head.size() < kHeaderBytes || head.substr(0, kHeaderBytes).find('\0') == std::string_view::npos) return false;
@@ -72,19 +75,32 @@ bool is_tar(std::string_view head) {
   return stored == sum;
 }
 
+bool is_zip(std::string_view head) { return head.starts_with("PK\x03\x04") || head.starts_with("PK\x05\x06"); }
+
 }  // namespace
 
-bool is_archive(std::string_view head) {
-  return head.starts_with("PK\x03\x04") || head.starts_with("PK\x05\x06") || is_tar(head);
+bool is_archive(std::string_view path, std::string_view head) {
+  constexpr std::size_t kMagicAt = 257;
+  if (is_zip(head) || is_tar(head)) return true;
+  if (head.size() < kHeaderBytes) return false;
+  const std::string_view name = base_name(path);
+  const std::string_view header = head.substr(0, kHeaderBytes);
+  // Every header has a run of zero bytes, which text in UTF-16 has not.
+  const bool could_be_header = contains(header, {"\0\0\0\0", 4}) || !looks_like_text(header);
+  return could_be_header && (header.substr(kMagicAt).starts_with("ustar") || contains(name, ".tar") || name.ends_with(".tgz"));
 }
 
-ArchiveReader::ArchiveReader(ByteSource& source)
+ArchiveReader::ArchiveReader(ByteSource& source, std::string_view head)
     : source_(source),
       input_(std::make_unique_for_overwrite<char[]>(kArchiveInputBytes)),
-      archive_(archive_read_new()) {
-  archive_read_support_format_tar(archive_);
-  archive_read_support_format_zip_streamable(archive_);
-  archive_read_set_format_option(archive_, "tar", "read_concatenated_archives", "1");
+      archive_(archive_read_new()),
+      is_zip_(is_zip(head)) {
+  if (is_zip_) {
+    archive_read_support_format_zip_streamable(archive_);
+  } else {
+    archive_read_support_format_tar(archive_);
+    archive_read_set_format_option(archive_, "tar", "read_concatenated_archives", "1");
+  }
   const auto supply = [](archive* /*archive*/, void* data, const void** bytes) {
     auto* self = static_cast<ArchiveReader*>(data);
     *bytes = self->input_.get();
@@ -98,10 +114,28 @@ ArchiveReader::~ArchiveReader() { archive_read_free(archive_); }
 // An error below looks like the end to libarchive, which then hands over all that it has.
 std::size_t ArchiveReader::refill() {
   if (source_ended_) return 0;
+  // An empty tar goes first, since libarchive would not open one whose first header is damaged.
+  if (!is_zip_ && !opened_) {
+    std::fill_n(input_.get(), 2 * kHeaderBytes, '\0');
+    return 2 * kHeaderBytes;
+  }
   const Result<std::size_t> count = source_.read({input_.get(), kArchiveInputBytes});
   if (!count) source_error_ = count.error();
   source_ended_ = count.value_or(0) == 0;
-  return count.value_or(0);
+  const std::string_view fresh(input_.get(), count.value_or(0));
+  tail_ += fresh.substr(fresh.size() - std::min(fresh.size(), kTailBytes));
+  tail_.erase(0, tail_.size() - std::min(tail_.size(), kTailBytes));
+  return fresh.size();
+}
+
+// libarchive passes over a zip's damaged header without a word. The record that ends the file counts the entries.
+bool ArchiveReader::lacks_listed_entries() {
+  constexpr std::size_t kCountAt = 10;
+  while (!source_ended_) std::ignore = refill();
+  const std::size_t end = tail_.rfind("PK\x05\x06");
+  if (end == std::string::npos || end + kCountAt + 2 > tail_.size()) return false;
+  const std::size_t listed = static_cast<unsigned char>(tail_[end + kCountAt]) + 256U * static_cast<unsigned char>(tail_[end + kCountAt + 1]);
+  return listed != 0xFFFF && listed > entries_;
 }
 
 Error ArchiveReader::last_error() const {
@@ -116,7 +150,12 @@ Result<std::optional<ArchiveEntry>> ArchiveReader::next() {
   const Utf8Locale locale;
   block_ = {};
   archive_entry* entry = nullptr;
-  const int status = archive_read_next_header(archive_, &entry);
+  int status = archive_read_next_header(archive_, &entry);
+  // After a damaged tar header, each block is tried until a sound header comes.
+  while (in_gap_ && status == ARCHIVE_RETRY) status = archive_read_next_header(archive_, &entry);
+  in_gap_ = status == ARCHIVE_RETRY;
+  if (in_gap_) return ArchiveEntry{.kind = ArchiveEntry::Kind::kLost};
+  if (status == ARCHIVE_EOF && is_zip_ && lacks_listed_entries()) return fail(error_of(Damage::kEntriesLost));
   if (status == ARCHIVE_EOF && !source_error_) return std::nullopt;
   if (status != ARCHIVE_OK && status != ARCHIVE_WARN) return fail(last_error());
   ++entries_;

@@ -12,19 +12,20 @@ struct archive;
 
 namespace faultline {
 
-[[nodiscard]] bool is_archive(std::string_view head);
+// The name counts only for a tar whose first header is damaged.
+[[nodiscard]] bool is_archive(std::string_view path, std::string_view head);
 
 struct ArchiveEntry {
-  enum class Kind { kFile, kFolder, kLink, kSpecial, kEncrypted };
-  std::string name;  // in UTF-8, relative, with '/' between its parts
+  enum class Kind { kFile, kFolder, kLink, kSpecial, kEncrypted, kLost };
+  std::string name;  // in UTF-8, relative, with '/' between its parts; empty if it is lost
   Kind kind = Kind::kFile;
 };
 
 // read() gives the bytes of the entry that next() last returned.
 class ArchiveReader final : public ByteSource {
  public:
-  // `source` must outlive this object.
-  explicit ArchiveReader(ByteSource& source);
+  // `source`, which starts with `head`, must outlive this object.
+  ArchiveReader(ByteSource& source, std::string_view head);
   ArchiveReader(const ArchiveReader&) = delete;
   ArchiveReader& operator=(const ArchiveReader&) = delete;
   ~ArchiveReader() override;
@@ -36,10 +37,14 @@ class ArchiveReader final : public ByteSource {
  private:
   [[nodiscard]] std::size_t refill();
   [[nodiscard]] Error last_error() const;
+  [[nodiscard]] bool lacks_listed_entries();
 
   ByteSource& source_;
   std::unique_ptr<char[]> input_;
   archive* archive_;
+  bool is_zip_;
+  bool in_gap_ = false;
+  std::string tail_;  // the last bytes that the source gave
   bool opened_ = false;
   bool source_ended_ = false;
   std::optional<Error> source_error_;

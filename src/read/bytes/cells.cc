@@ -148,6 +148,10 @@ void Spelling::learn(std::string_view cell) {
     const auto number = cut_number(cell);
     const auto mark = number ? proven_mark(*number) : std::nullopt;
     if (mark && value_of(*number, *mark)) decimal_mark = mark;
+    if (number && !mark) open_mark = cell[cell.find_first_of(".,")];
+  } else if (!decimal_mark && !has_hundreds) {
+    const auto number = cut_number(cell);
+    has_hundreds = number && number->digits.size() == 3 && number->digits[0] != '0';
   }
   if (!day_first && cell.size() >= 6 && cell.find_first_of("/-") != std::string_view::npos) {
     const auto cut = cut_date(cell);

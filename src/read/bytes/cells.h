@@ -8,10 +8,12 @@
 
 namespace faultline {
 
-// What the cells of one table have shown of its habits.
+// What the cells of one column have shown of its habits.
 struct Spelling {
   std::optional<char> decimal_mark;
   std::optional<bool> day_first;
+  std::optional<char> open_mark;  // of a cell like "4.825"
+  bool has_hundreds = false;      // a cell like "980"
 
   // Takes note if `cell` can be read in one way only. The first such cell decides.
   void learn(std::string_view cell);

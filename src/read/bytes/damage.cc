@@ -11,10 +11,13 @@ struct Wording {
   const char* zh;
 };
 
-constexpr std::array<Wording, 4> kWordings = {{
+constexpr std::array<Wording, 6> kWordings = {{
     {"could not be read", "无法读取"},
     {"cut short; what is there was read", "文件被截断，已读取现有部分"},
     {"damaged; what comes before the damage was read", "文件已损坏，已读取损坏处之前的部分"},
+    {"damaged; an entry is lost, and the others were read", "文件已损坏，有条目丢失，其余条目已读取"},
+    {"it shrank while it was read, as a log does when it is rotated; look for the rotated copy, and run this again",
+     "文件在读取过程中变小了（日志轮转时会这样）；请找到轮转后的副本并重新运行"},
     {"expands past the limit for packed data; unpack it first to have all of it read",
      "解压后的大小超出上限；如需完整读取，请先解压"},
 }};

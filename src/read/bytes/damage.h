@@ -8,7 +8,7 @@
 
 namespace faultline {
 
-enum class Damage { kUnreadable, kCutShort, kCorrupt, kExpandsTooMuch };
+enum class Damage { kUnreadable, kCutShort, kCorrupt, kEntriesLost, kShrank, kExpandsTooMuch };
 
 [[nodiscard]] Error error_of(Damage damage, std::string detail = {});
 

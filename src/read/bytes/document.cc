@@ -1,6 +1,7 @@
 #include "read/bytes/document.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 
 #include "base/files.h"
 #include "base/output/privacy.h"
+#include "base/strings.h"
 #include "read/bytes/archive_reader.h"
 #include "read/bytes/damage.h"
 #include "read/bytes/decompress.h"
@@ -26,7 +28,7 @@ constexpr std::string_view kAppleMetadata = "\0\5\26\7"sv;  // the "._NAME" twin
 
 class FileSource final : public ByteSource {
  public:
-  explicit FileSource(int fd) : fd_(fd) {}
+  FileSource(int fd, std::int64_t size) : fd_(fd), size_(size) {}
 
   Result<std::size_t> read(std::span<char> buffer) override {
     ssize_t count = 0;
@@ -35,6 +37,10 @@ class FileSource final : public ByteSource {
     } while (count < 0 && errno == EINTR);
     if (count < 0) return fail(error_of(Damage::kUnreadable, fail_with_errno({}, {}).value().why));
     bytes_read_ += count;
+    // The files of /sys, which have no blocks, always give fewer bytes than they claim.
+    if (struct stat now{}; count == 0 && bytes_read_ < size_ && fstat(fd_, &now) == 0 && (now.st_size != size_ || now.st_blocks > 0)) {
+      return fail(error_of(Damage::kShrank));
+    }
     return count;
   }
 
@@ -42,6 +48,7 @@ class FileSource final : public ByteSource {
 
  private:
   int fd_;
+  std::int64_t size_;  // when it was listed
   std::int64_t bytes_read_ = 0;
 };
 
@@ -129,6 +136,27 @@ class Metered final : public ByteSource {
   std::int64_t bytes_ = 0;
 };
 
+// Delivers text whose lines end in a bare '\r' with the usual line ends.
+class NewlineSource final : public ByteSource {
+ public:
+  explicit NewlineSource(ByteSource& source) : source_(source) {}
+
+  // A progress bar is redrawn with '\r' too, on what is one line to its reader.
+  static bool is_needed(std::string_view head) {
+    head = trim(head);
+    return !contains(head, "\n") && contains(head, "\r") && !contains(head, "%|") && looks_like_text(head);
+  }
+
+  Result<std::size_t> read(std::span<char> buffer) override {
+    Result<std::size_t> count = source_.read(buffer);
+    std::ranges::replace(buffer.first(count.value_or(0)), '\r', '\n');
+    return count;
+  }
+
+ private:
+  ByteSource& source_;
+};
+
 // A log that was truncated while its writer went on starts with a hole.
 void drop_leading_zeros(Lookahead& bytes) {
   if (!bytes.head().starts_with("\0\0"sv)) return;
@@ -147,7 +175,7 @@ class Unpacker {
     if (std::optional<Text> reason = reason_to_pass_over(path, bytes.head())) return skip(path, std::move(*reason));
 
     const std::unique_ptr<ByteSource> unpacked = decompress(bytes.head(), bytes);
-    if (!unpacked && !is_archive(bytes.head())) return decode(path, bytes);
+    if (!unpacked && !is_archive(path, bytes.head())) return decode(path, bytes);
     if (depth >= kMaxNesting) {
       return skip(path, say("packed in more than {} layers", "压缩或打包超过 {} 层", kMaxNesting));
     }
@@ -157,8 +185,8 @@ class Unpacker {
   }
 
  private:
-  void open_entries(const std::string& path, ByteSource& source, int depth) {
-    ArchiveReader archive(source);
+  void open_entries(const std::string& path, Lookahead& bytes, int depth) {
+    ArchiveReader archive(bytes, bytes.head());
     while (!expansion_.exhausted()) {
       const Result<std::optional<ArchiveEntry>> entry = archive.next();
       if (!entry) return skip(path, skip_reason(entry.error()));
@@ -166,7 +194,7 @@ class Unpacker {
       if (++expansion_.entries > kMaxArchiveEntries) {
         return skip(path, say("only its first {} entries were read", "只读取了前 {} 个条目", kMaxArchiveEntries));
       }
-      open_entry(path + "/" + (*entry)->name, (*entry)->kind, archive, depth);
+      open_entry((*entry)->name.empty() ? path : path + "/" + (*entry)->name, (*entry)->kind, archive, depth);
     }
     skip(path, skip_reason(error_of(Damage::kExpandsTooMuch)));
   }
@@ -181,6 +209,8 @@ class Unpacker {
         return skip(path, {"a pipe, socket or device", "管道、套接字或设备文件"});
       case ArchiveEntry::Kind::kEncrypted:
         return skip(path, {"encrypted; unpack it first", "已加密，请先解压"});
+      case ArchiveEntry::Kind::kLost:
+        return skip(path, skip_reason(error_of(Damage::kEntriesLost)));
       case ArchiveEntry::Kind::kFile:
         Metered metered(bytes, expansion_);
         return open(path, metered, depth);
@@ -199,6 +229,11 @@ class Unpacker {
   }
 
   void deliver(const std::string& path, Lookahead& bytes) {
+    if (NewlineSource::is_needed(bytes.head())) {
+      NewlineSource mended(bytes);
+      Lookahead text(mended);
+      return deliver(path, text);
+    }
     if (!bytes.head().empty() || !bytes.error()) {
       Document document{.path = path, .head = bytes.head(), .bytes = &bytes, .is_text = looks_like_text(bytes.head())};
       visit_(document);
@@ -226,7 +261,7 @@ void for_each_document(const InputFile& file, const std::function<void(Document&
   }
   const int fd = is_standard_input ? STDIN_FILENO : opened.get();
   note_input(fd);
-  FileSource source(fd);
+  FileSource source(fd, file.size);
   Unpacker(visit, skipped, {source, limit}).open(file.path, source, 0);
 }
 

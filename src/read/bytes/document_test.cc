@@ -208,6 +208,51 @@ TEST(Documents, NoCutOfAnArchiveGoesUnmentioned) {
   }
 }
 
+TEST(Documents, ADamagedHeaderCostsOneEntryAndIsReported) {
+  const Files files = {{"first", log_of(900)}, {"second", log_of(901)}, {"third", log_of(902)}};
+  for (const auto& lost : files) {
+    std::string changed = tar(files);
+    std::string zeroed = changed;
+    std::string zipped = zip(files);
+    changed[changed.find(lost.first) + 1] = '?';
+    zeroed.replace(zeroed.find(lost.first), 512, 512, '\0');
+    zipped[zipped.find(lost.first) - 28] = '?';
+    std::vector<std::string> archives = {changed, zeroed, gz(changed)};
+    if (lost != files.front()) archives.push_back(zipped);
+    for (const std::string& bytes : archives) {
+      const Scratch scratch;
+      scratch.write("f.tar", bytes);
+      const Seen seen = read_all({scratch.root()});
+      std::map<std::string, std::string> expected;
+      for (const auto& [name, text] : files) expected["f.tar/" + name] = text;
+      expected.erase("f.tar/" + lost.first);
+      EXPECT_TRUE(seen.documents == expected) << lost.first << " " << &bytes - archives.data();
+      EXPECT_EQ(seen.skipped, "f.tar: damaged; an entry is lost, and the others were read\n");
+    }
+  }
+}
+
+TEST(Documents, AFileThatShrinksWhileItIsReadIsReportedAndOneThatGrowsIsNot) {
+  for (const int percent : {0, 50, 200}) {
+    const Scratch scratch;
+    const std::string log = log_of(5000);
+    const std::string path = scratch.write("train.log", log);
+    std::vector<Skipped> skipped;
+    const auto visit = [&](Document& document) {
+      ASSERT_EQ(truncate(path.c_str(), std::ssize(log) * percent / 100), 0);
+      EXPECT_EQ(read_whole(document, 1 << 20).has_value(), percent > 100);
+    };
+    for_each_document(list_files(std::vector{path}, skipped).value().at(0), visit, skipped);
+    EXPECT_EQ(skipped.size() == 1 && contains(skipped[0].reason.en, "shrank"), percent < 100);
+  }
+}
+
+TEST(Documents, BareCarriageReturnsEndLinesButDoNotSplitAProgressBar) {
+  EXPECT_EQ(read_one("a: 1\rb: 2\r").documents["f"], "a: 1\nb: 2\n");
+  EXPECT_EQ(read_one(utf16(u"\uFEFFa: 1\rb: 2\r", false)).documents["f"], "a: 1\nb: 2\n");
+  for (const char* kept : {"\r 1%|#  |\r 2%|## |", "a\r\nb\rc\r\n"}) EXPECT_EQ(read_one(kept).documents["f"], kept);
+}
+
 TEST(Documents, AWrongChecksumIsReported) {
   for (std::string bytes : {gz("text\n"), gz(tar({{"a", "text\n"}}))}) {
     bytes[bytes.size() - 6] ^= 1;
@@ -244,6 +289,8 @@ TEST(Documents, WhatIsNoLogIsListedUnread) {
   scratch.write("model.bin", zip({{"model/data.pkl", noise}}));
   scratch.write("weights", "\x40\0\0\0\0\0\0\0{\"a\":"s + noise);
   scratch.write("logs.7z", "7z\xBC\xAF\x27\x1C" + noise);
+  scratch.write("steps", zip({{"[Content_Types].xml", "<Types/>"}}));
+  scratch.write("steps.xlsx", zip({{"docProps/app.xml", noise}}));
   scratch.write("notes.pt", "text with the name of a checkpoint\n");
   scratch.write("noise", noise);
   scratch.write("trace_rank_0", "\x80\x02}q\0."s);
@@ -254,7 +301,7 @@ TEST(Documents, WhatIsNoLogIsListedUnread) {
       {"noise", "<binary>"}, {"notes.pt", "text with the name of a checkpoint\n"}, {"trace_rank_0", "<binary>"}};
   EXPECT_EQ(seen.documents, expected);
   for (const char* line : {"core.77: a core file", "model.pt: a checkpoint", "model.bin: a checkpoint",
-                           "weights: a checkpoint", "logs.7z: 7z", "pipe: a pipe"}) {
+                           "weights: a checkpoint", "logs.7z: 7z", "pipe: a pipe", "steps: a spreadsheet", "steps.xlsx: a spreadsheet"}) {
     EXPECT_TRUE(contains(seen.skipped, line)) << line << " in " << seen.skipped;
   }
 }

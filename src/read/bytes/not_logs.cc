@@ -15,16 +15,19 @@ constexpr std::array kCheckpointEndings = {".pt"sv,     ".pth"sv, ".ckpt"sv,    
                                            ".npy"sv,    ".npz"sv, ".onnx"sv,    ".gguf"sv,        ".om"sv,
                                            ".mindir"sv, ".h5"sv,  ".pdparams"sv};
 constexpr std::array kPackageEndings = {".whl"sv, ".jar"sv, ".egg"sv};
+constexpr std::array kOfficeEndings = {".xlsx"sv, ".xlsm"sv, ".xls"sv, ".ods"sv, ".et"sv, ".numbers"sv, ".docx"sv};
 constexpr std::array kOtherArchives = {"7z\xBC\xAF\x27\x1C"sv, "Rar!\x1A\x07"sv, "\x04\x22\x4D\x18"sv};
+
+std::string_view first_zip_entry(std::string_view head) {
+  constexpr std::size_t kNameLengthAt = 26;
+  constexpr std::size_t kNameAt = 30;
+  if (!head.starts_with("PK\x03\x04") || head.size() <= kNameAt) return {};
+  return head.substr(kNameAt, static_cast<unsigned char>(head[kNameLengthAt]));
+}
 
 bool is_checkpoint(std::string_view head) {
   // torch.save writes a zip whose first entry is NAME/data.pkl; safetensors, a 64-bit length and then JSON.
-  if (head.starts_with("PK\x03\x04")) {
-    constexpr std::size_t kNameLengthAt = 26;
-    constexpr std::size_t kNameAt = 30;
-    return head.size() > kNameAt &&
-           head.substr(kNameAt, static_cast<unsigned char>(head[kNameLengthAt])).ends_with("/data.pkl");
-  }
+  if (first_zip_entry(head).ends_with("/data.pkl")) return true;
   return head.starts_with("\x93NUMPY") || (head.size() > 10 && head[0] != 0 && head.substr(4, 6) == "\0\0\0\0{\""sv);
 }
 
@@ -55,7 +58,10 @@ std::optional<Text> reason_to_pass_over(std::string_view path, std::string_view 
     return Text{"a checkpoint or tensor file", "检查点或张量文件"};
   }
   if (is_source_code(path, head)) return Text{"source code", "源代码"};
-
+  if (named(kOfficeEndings) || first_zip_entry(head) == "[Content_Types].xml" || first_zip_entry(head) == "mimetype") {
+    return Text{"a spreadsheet's or word processor's own format; save it as CSV or as plain text",
+                "电子表格或文字处理软件的专有格式；请另存为 CSV 或纯文本"};
+  }
   if (named(kPackageEndings)) return Text{"a software package", "软件包"};
   if (std::ranges::any_of(kOtherArchives, [&](std::string_view magic) { return head.starts_with(magic); })) {
     return Text{"7z, rar and lz4 are not read; unpack it first", "不支持 7z、rar 和 lz4 格式，请先解压"};

@@ -3,10 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <set>
 
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "read/bytes/encoding.h"
+#include "read/bytes/text_lines.h"
 
 namespace faultline {
 namespace {
@@ -66,6 +70,20 @@ std::size_t unit_position(std::string_view cell) {
   return open == std::string_view::npos || open == 0 ? cell.size() : open;
 }
 
+// In UTF-8, and with the brackets and signs that other keyboards and code pages give in their plain forms.
+std::string plain_heading(std::string_view cell) {
+  std::string text(cell);
+  const auto replace = [&](std::string_view from, std::string_view to) {
+    if (const std::size_t at = text.find(from); at != std::string::npos) text.replace(at, from.size(), to);
+  };
+  replace("(\xB5s)", "(us)");
+  replace("[\xB5s]", "[us]");
+  text = to_utf8(text);
+  replace("（", "(");
+  replace("）", ")");
+  return std::string(trim_cell(text));
+}
+
 std::string squeezed(std::string name) {
   std::erase(name, '_');
   return name;
@@ -81,10 +99,9 @@ std::optional<FoundHeader> find_header(std::string_view text, const IsHeader& is
   FoundHeader found;
   std::vector<std::string> cells;
   for (int titles = 0; titles <= kMostTitleRows && found.end < text.size();) {
-    const std::string_view rest = text.substr(found.end);
-    const std::string_view line =
-        rest.substr(0, std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; }) - rest.begin());
-    found.end += line.size() + line_end_length(rest.substr(line.size()));
+    std::string_view rest = text.substr(found.end);
+    const std::string_view line = consume_line(rest);
+    found.end = text.size() - rest.size();
     ++found.lines;
     if (trim(line).empty()) continue;
     ++titles;
@@ -92,8 +109,8 @@ std::optional<FoundHeader> find_header(std::string_view text, const IsHeader& is
                         std::ranges::max(kSeparators, {}, [&](char c) { return std::ranges::count(line, c); })};
     cut_row(line, found.header.separator, cells);
     for (const std::string& cell : cells) {
-      const std::string_view name = trim_cell(cell);
-      const std::string_view unit = name.substr(unit_position(name));
+      const std::string name = plain_heading(cell);
+      const std::string_view unit = std::string_view(name).substr(unit_position(name));
       found.header.names.push_back(column_name(name));
       found.header.units.push_back(unit.empty() ? "" : lower(trim(unit.substr(1, unit.size() - 2))));
     }
@@ -171,13 +188,31 @@ Result<void> Table::fill() {
 void Table::learn_spellings() {
   std::string_view rest = std::string_view(buffer_).substr(position_);
   std::vector<std::string> cells;
+  spellings_.resize(header_.names.size());
   while (!rest.empty()) {
     const std::size_t length = cut_row(rest, header_.separator, cells);
     if (length == rest.size() && !ended_) break;
-    for (const std::string& cell : cells) spelling_.learn(cell);
+    for (std::size_t column = 0; column < std::min(cells.size(), spellings_.size()); ++column) spellings_[column].learn(cells[column]);
     rest.remove_prefix(std::min(length + 1, rest.size()));
   }
-  if (header_.separator == ',' && !spelling_.decimal_mark) spelling_.decimal_mark = '.';
+  // A spreadsheet respells only the columns that it took for numbers, so the others count last, and only if they agree.
+  std::set<char> marks;
+  std::optional<bool> day_first;
+  for (const Spelling& one : spellings_) {
+    if (one.decimal_mark) marks.insert(*one.decimal_mark);
+    if (!day_first) day_first = one.day_first;
+  }
+  for (Spelling& one : spellings_) {
+    if (!one.day_first) one.day_first = day_first;
+    if (one.decimal_mark) continue;
+    if (one.has_hundreds && header_.separator != ',') {
+      if (one.open_mark) one.decimal_mark = one.open_mark == '.' ? ',' : '.';  // 4.825 among 980 and 990
+    } else if (header_.separator == ',' && marks != std::set{','}) {
+      one.decimal_mark = '.';
+    } else if (marks.size() == 1) {
+      one.decimal_mark = *marks.begin();
+    }
+  }
 }
 
 Result<bool> Table::read_row() {
@@ -191,7 +226,8 @@ Result<bool> Table::read_row() {
     }
     if (ended_ || length + 1 < rest.size()) {
       if (rest.empty()) return false;
-      text_ = rest.substr(0, length);
+      text_ = to_utf8(rest.substr(0, length));
+      if (text_ != rest.substr(0, length)) cut_row(text_, header_.separator, cells_);
       next_line_ += 1 + std::ranges::count(text_, '\n');
       position_ += length + line_end_length(rest.substr(length));
       return true;
@@ -203,9 +239,26 @@ Result<bool> Table::read_row() {
 
 bool Table::repeats_header() const {
   for (std::size_t column = 0; column < std::min<std::size_t>(header_.names.size(), 3); ++column) {
-    if (column_name(cell(column)) != header_.names[column]) return false;
+    if (column_name(plain_heading(cell(column))) != header_.names[column]) return false;
   }
   return true;
+}
+
+// "Total" may stand in any column; "Sum" or "Max" could be a value, unless it comes first.
+bool Table::is_summary() const {
+  constexpr std::array kTotals = {"total", "totals", "subtotal", "gesamt", "summe", "合计", "总计", "小计", "汇总"};
+  constexpr std::array kOthers = {"sum", "average", "avg", "mean", "median", "min", "max", "count", "求和", "平均", "平均值"};
+  bool is_first = true;
+  for (std::size_t column = 0; column < cells_.size(); ++column) {
+    const std::string_view text = cell(column);
+    if (text.empty()) continue;
+    if (!is_digit(text.back())) {
+      const std::string last_word = column_name(text.substr(text.rfind(' ') + 1));  // "Grand Total", "gpu01 Total:"
+      if (std::ranges::count(kTotals, last_word) > 0 || (is_first && std::ranges::count(kOthers, last_word) > 0)) return true;
+    }
+    is_first = false;
+  }
+  return false;
 }
 
 Result<bool> Table::next() {
@@ -214,7 +267,7 @@ Result<bool> Table::next() {
     auto row = read_row();
     if (!row || !*row) return row;
     while (!cells_.empty() && cell(cells_.size() - 1).empty()) cells_.pop_back();
-    if (cells_.empty() || repeats_header()) continue;
+    if (cells_.empty() || repeats_header() || is_summary()) continue;
     if (cells_.size() <= header_.names.size()) return true;
     return fail(error_here("a row does not fit the header",
                            fmt::format("it has {} cells, and the header {}", cells_.size(), header_.names.size()),
@@ -227,7 +280,7 @@ std::string_view Table::cell(std::size_t column) const {
 }
 
 std::optional<Quantity> Table::quantity(std::size_t column) {
-  const auto read = read_quantity(cell(column), spelling_);
+  const auto read = read_quantity(cell(column), spellings_[column]);
   if (!read || !read->ambiguous) return read;
   unreadable_ = error_here(fmt::format("the number \"{}\" is ambiguous", shorten(cell(column), 40)),
                            "its mark may be a decimal mark or a thousands separator, and no other cell shows which",
@@ -255,7 +308,7 @@ std::optional<Time> Table::time(std::size_t column) {
     if (!counts_days_) counts_days_ = recent && days != std::floor(days);
     return from_unix_time(*counts_days_ && recent ? std::round(days * 86400) : read->value);
   }
-  const auto date = read_date(text, spelling_);
+  const auto date = read_date(text, spellings_[column]);
   if (!date) return std::nullopt;
   if (date->ambiguous && !date_doubt_) {
     date_doubt_ = error_here(fmt::format("the date \"{}\" is ambiguous", shorten(text, 40)),

@@ -1,4 +1,4 @@
-// Reads CSV and its relatives as people save them: any usual separator, quotes, title rows, empty rows, a header that
+// Reads CSV and its relatives as people save them: any usual separator, quotes, title rows, empty rows, totals, a header that
 // comes again, decimal commas, thousands separators, units in cells, and dates in a spreadsheet's spelling.
 // Rows stream, so memory does not grow with the file.
 #pragma once
@@ -70,6 +70,7 @@ class Table {
   [[nodiscard]] Result<void> fill();
   [[nodiscard]] Result<bool> read_row();
   [[nodiscard]] bool repeats_header() const;
+  [[nodiscard]] bool is_summary() const;
   void learn_spellings();
   [[nodiscard]] Error error_here(std::string what, std::string why, std::string hint) const;
 
@@ -81,7 +82,7 @@ class Table {
   std::int64_t next_line_ = 1;
 
   TableHeader header_;
-  Spelling spelling_;
+  std::vector<Spelling> spellings_;  // by column
   std::optional<bool> counts_days_;
   std::int64_t line_ = 0;
   std::string text_;

@@ -53,6 +53,18 @@ TEST(Table, ALaterCellSettlesAnAmbiguousOne) {
   EXPECT_EQ(read("time;power\n1;1,800\n2;2.5\n"), "1970-01-01 00:00:01=1800;1970-01-01 00:00:02=2.5;");
 }
 
+TEST(Table, AColumnsOwnCellsCountBeforeTheOthers) {
+  EXPECT_EQ(read("time;power;loss\n1;4.825;2.5\n2;980;2.4\n"), "1970-01-01 00:00:01=4825;1970-01-01 00:00:02=980;");
+  EXPECT_EQ(read("time;loss;power\n1;2.5;4.825\n2;2.4;9,5\n"), "1970-01-01 00:00:01=4825;1970-01-01 00:00:02=9.5;");
+  EXPECT_EQ(read("time;a;b;power\n1;2.5;0,5;4.825\n"), "t.csv:2: the number \"4.825\" is ambiguous");
+}
+
+TEST(Table, PassesOverTotals) {
+  for (const char* row : {"Total,9,", "Grand Total:,9,", "3,9,TOTAL", "Average,9,", "\xBA\xCF\xBC\xC6,9,", "3,9,gpu01 汇总"}) {
+    EXPECT_EQ(read(fmt::format("time,power,op\n1,4,sum\n{}\n2,5,max\n", row)), "1970-01-01 00:00:01=4;1970-01-01 00:00:02=5;") << row;
+  }
+}
+
 TEST(Table, StreamsPastItsBufferAndRefusesAnEndlessRow) {
   std::string bytes = "time,power\r\n";
   for (int row = 0; row < 3000; ++row) bytes += "1,2" + std::string(200, ' ') + "\r\n";

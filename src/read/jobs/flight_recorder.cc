@@ -1,12 +1,15 @@
 #include "read/jobs/flight_recorder.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
+#include <set>
 
 #include "base/strings.h"
+#include "read/bytes/kept_json.h"
+#include "read/bytes/name_numbers.h"
 #include "read/bytes/pickle.h"
 #include "read/jobs/fields.h"
-#include "read/lines/prefixes.h"
 
 namespace faultline {
 namespace {
@@ -19,19 +22,25 @@ bool recognises(const Document& document) {
          contains_any(head, {"pg_config", "pg_status", "profiling_name", "collective_seq_id"});
 }
 
-// The rank is in the name alone, as its last number.
-std::optional<int> rank_of(std::string_view path) {
-  std::string_view name = base_name(path);
-  name = before(name, ".").find_first_of("0123456789") == std::string_view::npos ? name : before(name, ".");
-  const std::size_t last = name.find_last_of("0123456789");
-  if (last == std::string_view::npos) return std::nullopt;
-  name.remove_prefix(name.find_last_not_of("0123456789", last) + 1);
-  return take_rank(name);
+std::vector<int> ranks_of_group(const Json& config) {
+  const Json& listed = config["ranks"];
+  return ranks_in(listed.string().empty() ? listed.dump() : std::string(listed.string()));
 }
 
-// JSON dumps give numbers as strings.
-std::optional<std::int64_t> number_of(const Json& value) {
-  return value.integer() ? value.integer() : to_int64(value.string());
+// The rank is in the name alone. A number that none of the dump's groups has is something else.
+Result<int> rank_of(std::string_view path, const Json& dump) {
+  const std::optional<int> named = number_named(base_name(path), "rank");
+  std::vector<int> members;
+  for (const auto& [name, config] : dump["pg_config"].members()) std::ranges::copy(ranks_of_group(config), std::back_inserter(members));
+  const auto is_member = [&](int rank) { return members.empty() || std::ranges::find(members, rank) != members.end(); };
+  if (named && is_member(*named)) return *named;
+  std::set<int> ranks;
+  std::ranges::copy_if(unclaimed_numbers(base_name(path)), std::inserter(ranks, ranks.end()), is_member);
+  if (const std::optional<int> folder = rank_of_folder(path); folder && is_member(*folder)) ranks.insert(*folder);
+  if (ranks.size() == 1) return *ranks.begin();
+  return fail({.what = "a flight-recorder dump gives its rank only in its name, which should hold rank_N",
+               .why = ranks.empty() ? "this one has no number that could be its rank"
+                                    : "this one could mean " + format_ranges({ranks.begin(), ranks.end()})});
 }
 
 // Gloo's pg_config calls the default group "", and its entries call it "0".
@@ -54,9 +63,9 @@ Entry entry_of(const Json& json) {
   return {.json = &json,
           .group = group_named(group.items().empty() ? "" : group.items()[0].string()),
           .operation = operation,
-          .sequence = number_of(json["collective_seq_id"].is_null() ? json["seq_id"] : json["collective_seq_id"]),
-          .is_point_to_point = json["is_p2p"].boolean().value_or(false) || operation == "send" || operation == "recv",
-          .pending = json["state"].string() != "completed" && !json["retired"].boolean().value_or(false)};
+          .sequence = integer_in(json["collective_seq_id"].is_null() ? json["seq_id"] : json["collective_seq_id"]),
+          .is_point_to_point = is_true(json["is_p2p"]) || operation == "send" || operation == "recv",
+          .pending = json["state"].string() != "completed" && !is_true(json["retired"])};
 }
 
 class Dump {
@@ -100,9 +109,8 @@ class Dump {
 
   void add_groups(Digest& digest) const {
     for (const auto& [name, config] : json_["pg_config"].members()) {
-      const Json& listed = config["ranks"];
       Member member{.who = who_, .quote = quote("is in group " + name), .group = group_named(name)};
-      member.global_ranks = ranks_in(listed.string().empty() ? listed.dump() : std::string(listed.string()));
+      member.global_ranks = ranks_of_group(config);
       const auto own = std::find(member.global_ranks.begin(), member.global_ranks.end(), *who_.rank);
       if (own == member.global_ranks.end() || member.global_ranks.size() < 2) continue;
       member.rank = static_cast<int>(own - member.global_ranks.begin());
@@ -152,7 +160,7 @@ class Dump {
     if (!oldest->is_point_to_point) wait.sequence = oldest->sequence;
     // "nccl:send 0->3" and "nccl:recv 2<-3" both name the peer last. A batch of them waits together.
     for (auto entry = oldest; entry != entries_.end() && entry->is_point_to_point && entry->group == wait.group &&
-                              (*entry->json)["p2p_seq_id"].integer() == (*oldest->json)["p2p_seq_id"].integer();
+                              integer_in((*entry->json)["p2p_seq_id"]) == integer_in((*oldest->json)["p2p_seq_id"]);
          ++entry) {
       const std::string_view name = (*entry->json)["profiling_name"].string();
       if (const auto peer = rank_after(name, contains(name, "->") ? "->" : "<-")) wait.peers.push_back({.rank = peer});
@@ -167,14 +175,10 @@ class Dump {
 };
 
 Result<void> read(Document& document, Digest& digest) {
-  const std::optional<int> rank = rank_of(document.path);
-  if (!rank)
-    return fail({.what = "a flight-recorder dump gives its rank only in its name, and this name has no number"});
-  const bool pickled = is_pickle(document.head);
-  const Result<Json> json = read_whole(document, kLargestDump).and_then([&](const std::string& bytes) {
-    return pickled ? parse_pickle(bytes) : parse_json(bytes);
-  });
+  const Result<Json> json = is_pickle(document.head) ? read_whole(document, kLargestDump).and_then(parse_pickle) : read_json(document, kLargestDump);
   if (!json) return fail(json.error());
+  const Result<int> rank = rank_of(document.path, *json);
+  if (!rank) return fail(rank.error());
   Dump(*json, document.path, *rank).add_facts(digest);
   return {};
 }

@@ -5,6 +5,7 @@
 
 #include "base/strings.h"
 #include "model/metrics.h"
+#include "read/bytes/name_numbers.h"
 #include "read/metrics/formats.h"
 #include "read/metrics/reading.h"
 
@@ -120,7 +121,7 @@ Result<void> read_device_table(Document& document, Digest& digest) {
     return [metrics, timed = MetricTable::time_column(header).has_value(),
             id = header.find({"dev_id", "index", "npu_id", "device_id", "device", "gpu"}),
             other_id = header.find({"pci_bus_id", "uuid", "serial"}), model = header.find({"name", "gpu_name"}),
-            named = number_in_name(document.path, "npu_smi"), seen = std::map<std::string, int>(),
+            named = number_named(base_name(document.path), "npu_smi"), seen = std::map<std::string, int>(),
             rows = std::map<SeriesKey, double>()](MetricTable& table, SeriesSet& set) mutable {
       SeriesKey key{
           Subject::kDevice, {.host = table.host(), .device = id ? to_id(table.number(id)) : named}, table.text(model)};
@@ -142,8 +143,7 @@ Result<void> read_device_table(Document& document, Digest& digest) {
 
 bool is_dcgm_text(const Document& document) {
   return contains(document.head, "DCGM_FI_") &&
-         std::ranges::any_of(first_lines(document.head),
-                             [](std::string_view line) { return line.starts_with("DCGM_FI_") && contains(line, "{"); });
+         std::ranges::any_of(numbered_lines(document.head), [](const NumberedLine& line) { return line.text.starts_with("DCGM_FI_") && contains(line.text, "{"); });
 }
 
 Result<void> read_dcgm_text(Document& document, Digest& digest) {

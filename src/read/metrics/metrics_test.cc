@@ -89,6 +89,17 @@ TEST(MetricFiles, ReadsEachKind) {
       {"t.csv", "Step,Rank,Forward (ms),iter_time\n1,0,20,50 ms\n1,1,30,0.05\n",
        "steps rank=0 @1 forward=0.02 step=0.05;steps rank=1 @1 forward=0.03 step=0.05;"},
       {"t.csv", "time;freq;temp\n1;1.800;40\n", "device @1 temperature_c=40;the number \"1.800\" is ambiguous"},
+      {"t.csv", "step,global_rank,step_s\n1,0,2\n2,0,2\n3,0,5\n6,0,9\n", "steps rank=0 @1,2,3 step=2,2,5;"},
+      {"t.csv", "step,global_rank,step_s\n1,0,2\n9,all,9\n", "steps rank=0 @1 step=2;line 3 was left out"},
+      {"rank_2/t.csv", "step,step_time\xA3\xA8\xBA\xC1\xC3\xEB\xA3\xA9\n1,80\n", "steps rank=2 @1 step=0.08;"},
+      {"node_rank0_rank5 (1).csv", "step,step_time (\xB5s)\n1,80\n", "steps rank=5 @1 step=8e-05;"},
+      {"r.jsonl",
+       "{\"schema\":\"faultline.recording/1\",\"host\":\"a\"}\n"
+       R"({"time":"1741600010000","kind":"device","device":"2","values":{"clock_mhz":"1200"}})" "\n"
+       R"({"time":"soon","kind":"device","device":2,"values":{"clock_mhz":9}})" "\n"
+       "{\"schema\":\"faultline.recording/1\",\"host\":\"b\"}\n"
+       R"({"time":"2025-03-10T09:47:00Z","kind":"device","device":2.0,"values":{"clock_mhz":800}})" "\n",
+       "device device=2 a @1741600010 clock_mhz=1200;device device=2 b @1741600020 clock_mhz=800;line 3 was left out"},
       {"steps.json", R"([ {"rank": 1, "step": 4, "step_ms": 80} ])", "steps rank=1 @4 step=0.08;"},
       {"old_mac.jsonl", "# run 7\r{\"step\": 1, \"step_s\": 2}\r{\"step\": 2, \"step_s\": 3}\r",
        "steps @1,2 step=2,3;"},

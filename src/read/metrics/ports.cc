@@ -7,6 +7,7 @@
 
 #include "base/strings.h"
 #include "model/metrics.h"
+#include "read/bytes/name_numbers.h"
 #include "read/metrics/formats.h"
 #include "read/metrics/reading.h"
 
@@ -92,7 +93,7 @@ std::optional<SeriesKey> port_named_by(std::string_view line) {
 
 // "eth0" of "ethtool_eth0.txt".
 SeriesKey port_of_file(std::string_view path) {
-  if (const auto device = number_in_name(path, "npu")) return {Subject::kPort, {.device = device}};
+  if (const auto device = number_named(base_name(path), "npu")) return {Subject::kPort, {.device = device}};
   std::string_view name = before(base_name(path), ".");
   for (const char* prefix : {"ethtool", "_S_", "-S-", "_", "-"}) consume(name, prefix);
   return {Subject::kPort, {}, std::string(name)};
@@ -166,7 +167,7 @@ bool is_counter_dump(const Document& document) {
   int counters = 0;
   int others = 0;
   bool known = false;
-  for (const std::string_view line : first_lines(document.head)) {
+  for (const auto& [line, number] : numbered_lines(document.head)) {
     const auto counter = cut_counter(line);
     known = known || line == "NIC statistics:" || (counter && !counter_column(counter->name).empty());
     ++(counter ? counters : others);

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/strings.h"
 #include "model/metrics.h"
+#include "read/bytes/kept_json.h"
 #include "read/metrics/formats.h"
 #include "read/metrics/reading.h"
 
@@ -16,12 +17,6 @@ std::optional<std::size_t> cpu_column(const TableHeader& header) {
 
 bool is_process_header(const TableHeader& header) {
   return header.find({"pid"}) && cpu_column(header) && MetricTable::time_column(header);
-}
-
-std::optional<double> number_in(const Json& value) {
-  if (value.number()) return value.number();
-  const auto quantity = read_quantity(value.string(), {});
-  return quantity ? std::optional(quantity->value) : std::nullopt;
 }
 
 }  // namespace
@@ -53,18 +48,18 @@ bool is_host_metrics(const Document& document) {
 }
 
 Result<void> read_host_metrics(Document& document, Digest& digest) {
-  const auto text = read_whole(document, kLargestJson);
-  if (!text) return fail(text.error());
-  const auto json = parse_json(*text);
-  if (!json) return fail({.where = document.path, .what = json.error().what, .why = json.error().why});
+  const auto json = read_json(document, kLargestJson);
+  if (!json) return fail(json.error());
+  std::int64_t unread = 0;
   SeriesSet set(document.path);
   for (const auto& [key, samples] : json->members()) {
     const auto pid = to_int(after(key, "node_cpu_"));
     if (!pid) continue;
     for (const Json& sample : samples.items()) {
-      if (sample.items().size() != 2) continue;
-      const auto time = from_unix_time(number_in(sample.items()[0]).value_or(-1));
-      const auto used = number_in(sample.items()[1]);
+      const bool is_pair = sample.items().size() == 2;
+      const auto time = is_pair ? moment_in(sample.items()[0]) : std::nullopt;
+      const auto used = is_pair ? number_in(sample.items()[1]) : std::nullopt;
+      unread += time ? 0 : 1;
       if (!time || !used) continue;
       const Reading reading{metric::kCpu, *used};
       set.add({Subject::kProcess, {.pid = pid}},
@@ -75,7 +70,9 @@ Result<void> read_host_metrics(Document& document, Digest& digest) {
     return fail(
         {.where = document.path, .what = "no CPU samples", .why = "no key node_cpu_PID holds [time, percent] pairs"});
   }
-  return set.move_to(digest);
+  auto moved = set.move_to(digest);
+  if (unread > 0) return fail({.what = fmt::format("{} samples were left out", unread), .why = "their times could not be read"});
+  return moved;
 }
 
 }  // namespace faultline

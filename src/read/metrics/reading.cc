@@ -10,14 +10,6 @@
 
 namespace faultline {
 
-namespace {
-
-std::string_view first_line_of(std::string_view text) {
-  return {text.begin(), std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; })};
-}
-
-}  // namespace
-
 Result<void> for_each_line(Document& document, const std::function<void(std::int64_t, std::string_view)>& visit) {
   LineBlocks blocks(*document.bytes);
   for (std::int64_t line = 1;;) {
@@ -25,34 +17,12 @@ Result<void> for_each_line(Document& document, const std::function<void(std::int
     if (!block) return fail(block.error());
     if (block->empty()) return {};
     for (std::string_view rest = *block; !rest.empty();) {
-      const std::string_view text = first_line_of(rest);
+      const std::size_t size = rest.size();
+      const std::string_view text = consume_line(rest);
       if (!trim(text).empty()) visit(line, trim(text));
-      rest.remove_prefix(text.size());
-      if (consume(rest, "\r\n") || consume(rest, "\n") || consume(rest, "\r")) ++line;
+      if (text.size() + rest.size() < size) ++line;
     }
   }
-}
-
-std::string_view first_line(std::string_view head) { return trim(first_line_of(trim(head))); }
-
-std::vector<std::string_view> first_lines(std::string_view head) {
-  std::vector<std::string_view> lines;
-  for (head = trim(head.substr(0, 8192)); !head.empty(); head = trim(head.substr(lines.back().size()))) {
-    lines.push_back(first_line(head));
-  }
-  return lines;
-}
-
-bool is_remark(std::string_view line) {
-  return line.starts_with('#') || line.starts_with("//") || line.starts_with("```");
-}
-
-std::optional<int> number_in_name(std::string_view path, std::string_view marker) {
-  const std::string name = lower(base_name(path));
-  std::string_view rest = after(name, marker);
-  if (!consume(rest, "_")) consume(rest, "-");
-  const auto number = consume_number(rest);
-  return number && *number < kMaxRanks ? std::optional(static_cast<int>(*number)) : std::nullopt;
 }
 
 std::optional<int> to_id(std::optional<double> number) {

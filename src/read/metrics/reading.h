@@ -9,6 +9,7 @@
 
 #include "read/bytes/document.h"
 #include "read/bytes/table.h"
+#include "read/bytes/text_lines.h"
 #include "read/metrics/series_builder.h"
 
 namespace faultline {
@@ -19,16 +20,6 @@ inline constexpr std::size_t kLargestJson = 32U << 20;
 // Calls `visit` on each line that is not blank, without its end.
 [[nodiscard]] Result<void> for_each_line(Document& document,
                                          const std::function<void(std::int64_t line, std::string_view text)>& visit);
-
-// Trimmed, and without blank ones.
-[[nodiscard]] std::string_view first_line(std::string_view head);
-[[nodiscard]] std::vector<std::string_view> first_lines(std::string_view head);
-
-// A comment, or the fence around pasted text.
-[[nodiscard]] bool is_remark(std::string_view line);
-
-// The number that follows `marker` in the file's name, as in "rank_0007.jsonl".
-[[nodiscard]] std::optional<int> number_in_name(std::string_view path, std::string_view marker);
 
 // A rank, device or pid: whole and not negative.
 [[nodiscard]] std::optional<int> to_id(std::optional<double> number);

@@ -2,10 +2,12 @@
 
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "base/json.h"
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "read/bytes/kept_json.h"
 #include "read/metrics/formats.h"
 #include "read/metrics/reading.h"
 
@@ -46,25 +48,38 @@ std::string recording_problem(double time, std::string_view tool, std::string_vi
 
 std::string recording_gap(double time) { return line_at(time, "gap").dump() + "\n"; }
 
+namespace {
+
+// It comes first unless the lines were sorted.
+std::string_view header_line(std::string_view head) {
+  for (const NumberedLine& line : numbered_lines(head)) {
+    if (line.text.starts_with('{') && contains(line.text, "\"faultline.recording/")) return line.text;
+  }
+  return {};
+}
+
+}  // namespace
+
 bool is_recording(const Document& document) {
-  return trim(document.head).starts_with('{') && contains(first_line(document.head), "\"faultline.recording/");
+  return trim(document.head).starts_with('{') && !header_line(document.head).empty();
 }
 
 Result<void> read_recording(Document& document, Digest& digest) {
-  const auto header = parse_json(first_line(document.head));
+  const auto header = parse_json(header_line(document.head));
   if (!header || (*header)["schema"].string() != kRecordingSchema) {
     return fail({.where = document.path,
                  .what = "this recording has a format that is not known",
                  .why = fmt::format("this version reads {}", kRecordingSchema),
                  .hint = "read it with the version of faultline that made it, or a later one"});
   }
-  const std::string host((*header)["host"].string());
+  std::string host((*header)["host"].string());
   SeriesSet set(document.path);
   BadLines bad;
   std::optional<std::int64_t> broken;  // forgiven if it is the last line, which a kill may have cut
   std::map<std::pair<std::string, bool>, std::pair<int, std::string>> problems;
   bool has_gap = false;
   auto read = for_each_line(document, [&](std::int64_t line, std::string_view text) {
+    if (is_remark(text)) return;
     if (broken) bad.note(*std::exchange(broken, std::nullopt));
     const auto parsed = parse_json(text);
     if (!parsed) {
@@ -72,6 +87,7 @@ Result<void> read_recording(Document& document, Digest& digest) {
       return;
     }
     const Json& json = *parsed;
+    if (!json["schema"].is_null()) host = json["host"].string();  // of the next, where several were joined
     const std::string_view kind = json["kind"].string();
     has_gap = has_gap || kind == "gap";
     if ((kind == "timeout" || kind == "failed") && problems.size() < 100) {
@@ -79,17 +95,24 @@ Result<void> read_recording(Document& document, Digest& digest) {
       if (count++ == 0) detail = json["detail"].string();
     }
     const auto subject = from_name<Subject>(kind);
-    const auto time = json["time"].number();
-    if (!subject || !time) return;
+    if (!subject) return;
+    const auto time = moment_in(json["time"]);
     std::vector<Reading> readings;
+    bool is_whole = time.has_value();
+    const auto read_number = [&](const Json& value) {
+      const auto number = number_in(value);
+      is_whole &= number || value.is_null();
+      return number;
+    };
     for (const auto& [name, value] : json["values"].members()) {
-      if (value.number()) readings.push_back({name, *value.number()});
+      if (const auto number = read_number(value)) readings.push_back({name, *number});
     }
     const Who who{.host = host,
-                  .pid = to_id(json["pid"].number()),
-                  .rank = to_id(json["rank"].number()),
-                  .device = to_id(json["device"].number())};
-    set.add({*subject, who, std::string(json["name"].string())}, {*time, readings, line, text});
+                  .pid = to_id(read_number(json["pid"])),
+                  .rank = to_id(read_number(json["rank"])),
+                  .device = to_id(read_number(json["device"]))};
+    if (!is_whole) return bad.note(line);
+    set.add({*subject, who, std::string(json["name"].string())}, {to_seconds(*time), readings, line, text});
   });
   for (const auto& [tool, problem] : problems) {
     digest.coverage.notes.push_back(
@@ -105,7 +128,7 @@ Result<void> read_recording(Document& document, Digest& digest) {
   }
   auto moved = set.move_to(digest);
   if (!read) return read;
-  return moved ? bad.result(document.path, "JSON") : moved;
+  return moved ? bad.result(document.path, "JSON, a time or a number") : moved;
 }
 
 }  // namespace faultline

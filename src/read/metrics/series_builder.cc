@@ -9,6 +9,7 @@
 
 #include "base/unicode.h"
 #include "model/metrics.h"
+#include "read/bytes/encoding.h"
 
 namespace faultline {
 namespace {
@@ -47,7 +48,7 @@ std::vector<double> levels_of(const SeriesColumn& column, std::size_t first) {
   return levels;
 }
 
-SeriesLine line_of(const Row& row) { return {row.x, row.line, shorten(row.text, kLongestLine)}; }
+SeriesLine line_of(const Row& row) { return {row.x, row.line, shorten(to_utf8(row.text), kLongestLine)}; }
 
 }  // namespace
 

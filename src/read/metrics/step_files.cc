@@ -1,10 +1,13 @@
 // Step timers that a job wrote to a file of their own.
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "base/json.h"
 #include "base/strings.h"
 #include "model/metrics.h"
+#include "read/bytes/name_numbers.h"
+#include "read/bytes/kept_json.h"
 #include "read/metrics/formats.h"
 #include "read/metrics/reading.h"
 #include "read/metrics/timer_names.h"
@@ -135,6 +138,30 @@ StepRecord record_of(const Json& json, Fields& fields) {
   return record;
 }
 
+std::optional<int> rank_in_path(std::string_view path) {
+  const std::optional<int> named = number_named(base_name(path), "rank");
+  return named ? named : rank_of_folder(path);
+}
+
+// Knows a row of totals that has no label: its step and its first timer are the sums of those above.
+class Sums {
+ public:
+  bool are_in(const StepRecord& record) {
+    const auto timer = std::ranges::find_if(record.readings, [](const Reading& one) { return one.metric.starts_with(metric::kTimer); });
+    if (timer == record.readings.end()) return false;
+    if (rows_ > 2 && record.step == steps_ && std::abs(timer->value - seconds_) < 0.001 * seconds_) return true;
+    ++rows_;
+    steps_ += record.step.value_or(0);
+    seconds_ += timer->value;
+    return false;
+  }
+
+ private:
+  std::int64_t rows_ = 0;
+  double steps_ = 0;
+  double seconds_ = 0;
+};
+
 std::vector<Field> fields_of(const TableHeader& header) {
   std::vector<Field> fields;
   for (std::size_t i = 0; i < header.names.size(); ++i) fields.push_back(field_named(header.names[i], header.units[i]));
@@ -157,10 +184,10 @@ bool is_step_jsonl(const Document& document) {
   if (contains(name, ".log") || contains(name, ".out") || contains(name, ".err")) return false;
   // The first records may describe the run. A file with messages in it is a log, which must be scanned.
   Fields fields;
-  const auto lines = first_lines(document.head);
+  const auto lines = numbered_lines(document.head);
   for (std::size_t i = 0; i < std::min<std::size_t>(lines.size(), 5); ++i) {
-    if (is_remark(lines[i])) continue;
-    const auto json = parse_record(lines[i]);
+    if (is_remark(lines[i].text)) continue;
+    const auto json = parse_record(lines[i].text);
     if (!json || !(*json)["message"].is_null() || !(*json)["msg"].is_null()) return false;
     if (const StepRecord record = record_of(*json, fields); record.step && record.timed) return true;
   }
@@ -171,7 +198,7 @@ Result<void> read_step_jsonl(Document& document, Digest& digest) {
   SeriesSet set(document.path);
   Fields fields;
   BadLines bad;
-  const auto named_rank = number_in_name(document.path, "rank");
+  const auto named_rank = rank_in_path(document.path);
   auto read = for_each_line(document, [&](std::int64_t line, std::string_view text) {
     if (is_remark(text)) return;
     const auto json = parse_record(text);
@@ -195,13 +222,13 @@ bool is_step_array(const Document& document) {
 }
 
 Result<void> read_step_array(Document& document, Digest& digest) {
-  const auto text = read_whole(document, kLargestJson);
+  const auto text = read_json_text(document, kLargestJson);
   if (!text) return fail(text.error());
   const auto json = parse_record(*text);
   if (!json) return fail({.where = document.path, .what = json.error().what, .why = json.error().why});
   SeriesSet set(document.path);
   Fields fields;
-  const auto named_rank = number_in_name(document.path, "rank");
+  const auto named_rank = rank_in_path(document.path);
   for (const Json& item : json->items()) {
     StepRecord record = record_of(item, fields);
     if (!record.key.who.rank) record.key.who.rank = named_rank;
@@ -214,8 +241,9 @@ bool is_step_table(const Document& document) { return has_table_header(document.
 
 Result<void> read_step_table(Document& document, Digest& digest) {
   return MetricTable::read(document, digest, is_step_header, [&](const TableHeader& header) -> MetricTable::AddRow {
-    return [fields = fields_of(header), named_rank = number_in_name(document.path, "rank"),
-            has_rank = header.find({"rank"}).has_value()](MetricTable& table, SeriesSet& set) {
+    const std::vector<Field> fields = fields_of(header);
+    return [fields, named_rank = rank_in_path(document.path), sums = Sums(),
+            has_rank = std::ranges::count(fields, Use::kRank, &Field::use) > 0](MetricTable& table, SeriesSet& set) mutable {
       StepRecord record;
       if (!has_rank) record.key.who.rank = named_rank;
       for (std::size_t column = 0; column < fields.size(); ++column) {
@@ -224,6 +252,7 @@ Result<void> read_step_table(Document& document, Digest& digest) {
         record.take(fields[column], is_text ? std::nullopt : table.cells().quantity(column),
                     table.cells().cell(column));
       }
+      if (sums.are_in(record)) return true;
       if (!record.step || (has_rank && !record.key.who.rank)) return false;
       set.add(record.key, table.row(*record.step, record.readings));
       return true;

@@ -16,9 +16,9 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
 }  // namespace
 
 std::optional<double> seconds_in(std::string_view unit) {
-  if (is_one_of(unit, {"s", "sec", "secs", "second", "seconds"})) return 1;
-  if (is_one_of(unit, {"ms", "msec", "millis", "milliseconds"})) return 1e-3;
-  if (is_one_of(unit, {"us", "usec", "µs", "μs", "microseconds"})) return 1e-6;
+  if (is_one_of(unit, {"s", "sec", "secs", "second", "seconds", "秒"})) return 1;
+  if (is_one_of(unit, {"ms", "msec", "millis", "milliseconds", "毫秒"})) return 1e-3;
+  if (is_one_of(unit, {"us", "usec", "µs", "μs", "microseconds", "微秒"})) return 1e-6;
   if (is_one_of(unit, {"ns", "nanoseconds"})) return 1e-9;
   return std::nullopt;
 }

@@ -7,6 +7,7 @@
 
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "read/bytes/kept_json.h"
 #include "live/detector/event.h"
 
 namespace faultline {
@@ -29,26 +30,24 @@ struct Line {
   bool stands = true;
 };
 
-std::optional<int> number_in(const Json& json, std::int64_t low, std::int64_t high) {
-  const std::optional<std::int64_t> value = json.integer();
+std::optional<int> bounded(const Json& json, std::int64_t low, std::int64_t high) {
+  const std::optional<std::int64_t> value = integer_in(json);
   return value && *value >= low && *value <= high ? std::optional(static_cast<int>(*value)) : std::nullopt;
 }
 
 std::vector<int> ranks_of(const Json& list) {
   std::vector<int> ranks;
   for (const Json& item : list.items()) {
-    if (const auto rank = number_in(item, 0, kMaxRanks - 1)) ranks.push_back(*rank);
+    if (const auto rank = bounded(item, 0, kMaxRanks - 1)) ranks.push_back(*rank);
   }
   return ranks;
 }
 
 // On the writer's wall clock, as its logs have it.
 std::optional<Time> local_time(const Json& json) {
-  constexpr double kLatest = 1e11;
-  const std::optional<double> seconds = json["time"].number();
-  if (!seconds || *seconds < 0 || *seconds > kLatest) return std::nullopt;
-  return static_cast<Time>(*seconds * kSecond) +
-         number_in(json["utc_offset"], -kDay / kSecond, kDay / kSecond).value_or(0) * kSecond;
+  const std::optional<Time> time = moment_in(json["time"]);
+  if (!time) return std::nullopt;
+  return *time + bounded(json["utc_offset"], -kDay / kSecond, kDay / kSecond).value_or(0) * kSecond;
 }
 
 std::optional<Line> parse_line(std::string_view text, Quote quote) {
@@ -75,7 +74,7 @@ class NodeRun {
     if (lines_.empty()) return false;
     const Json& first = lines_.front().json;
     return line.state == State::kStarted || line.json["job"].string() != first["job"].string() ||
-           line.json["attempt"].integer() != first["attempt"].integer();
+           integer_in(line.json["attempt"]) != integer_in(first["attempt"]);
   }
 
   void add(Line line) {
@@ -149,8 +148,8 @@ class NodeRun {
       Life life{.who = {.rank = rank},
                 .quote = line.quote,
                 .change = Change::kExited,
-                .signal = number_in(line.json["signal"], 1, 255)};
-      if (!life.signal) life.status = number_in(line.json["status"], 1, 255).value_or(1);
+                .signal = bounded(line.json["signal"], 1, 255)};
+      if (!life.signal) life.status = bounded(line.json["status"], 1, 255).value_or(1);
       digest.lives.push_back(std::move(life));
     }
   }
@@ -183,7 +182,7 @@ class NodeRun {
                                 .quote = first.quote,
                                 .group = std::string(kWholeJob),
                                 .rank = rank,
-                                .size = number_in(first.json["size"], rank + 1, kMaxRanks)});
+                                .size = bounded(first.json["size"], rank + 1, kMaxRanks)});
     }
     for (const Line* line : verdicts)
       std::erase_if(others, [&](int rank) { return std::ranges::count(line->ranks, rank) > 0; });
@@ -194,7 +193,7 @@ class NodeRun {
                         .field = "collective",
                         .category = Category::kCollectiveMismatch};
     for (const Line* line : verdicts) {
-      const int signal = number_in(line->json["signal"], 1, 255).value_or(0);
+      const int signal = bounded(line->json["signal"], 1, 255).value_or(0);
       if (line->state == State::kCrashed && line->is_own) add_own_crash(*line, digest);
       if (line->ranks.empty() || line->state == State::kAbsent) {
         Event event = remark(*line);
@@ -223,7 +222,7 @@ bool recognises(const Document& document) {
 }
 
 Result<void> read(Document& document, Digest& digest) {
-  const Result<std::string> text = read_whole(document, kLargestFile);
+  const Result<std::string> text = read_json_text(document, kLargestFile);
   if (!text) return fail(text.error());
   NodeRun run;
   std::size_t earlier = 0;

@@ -1,6 +1,7 @@
 #include "read/probe/saved_sweep_format.h"
 
 #include "base/strings.h"
+#include "read/bytes/kept_json.h"
 #include "read/probe/saved_sweep.h"
 
 namespace faultline {
@@ -20,7 +21,7 @@ bool is_saved_sweep(const Document& document) {
 }
 
 Result<void> read_sweep(Document& document, Digest& digest) {
-  Result<ProbeSweep> sweep = read_whole(document, kLargestReport).and_then(probe::parse_saved_sweep);
+  Result<ProbeSweep> sweep = read_json_text(document, kLargestReport).and_then(probe::parse_saved_sweep);
   if (!sweep) return fail(sweep.error());
   sweep->quote.file = document.path;
   digest.attributes.push_back(
