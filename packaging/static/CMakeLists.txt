@@ -18,12 +18,17 @@ list(TRANSFORM layers REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE layer_fi
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../libraries.txt)
 file(STRINGS ../libraries.txt libraries REGEX "^[^# ]+ ")
-list(TRANSFORM libraries REPLACE "^[^ ]+ " "-l")
+string(REGEX MATCHALL " [^ ;]+" libraries "${libraries}")
+list(TRANSFORM libraries REPLACE " " "-l")
 set(options -static -pthread -Wl,--gc-sections
-    -Wl,--wrap=nl_langinfo,--wrap=newlocale,--wrap=getaddrinfo,--wrap=getpwuid,--wrap=__clone3)
+    -Wl,--wrap=nl_langinfo,--wrap=newlocale,--wrap=getaddrinfo,--wrap=getpwuid,--wrap=__clone3,--wrap=dlopen)
+
+include(IcuData.cmake)
+write_icu_data(${CMAKE_CURRENT_BINARY_DIR}/icu)
 
 add_library(faultline_static_parts OBJECT EXCLUDE_FROM_ALL
-            ${PROJECT_SOURCE_DIR}/src/cli/main.cc fmt_library.cc glibc_on_any_host.cc)
+            ${PROJECT_SOURCE_DIR}/src/cli/main.cc fmt_library.cc glibc_on_any_host.cc
+            ${CMAKE_CURRENT_BINARY_DIR}/icu/data.c)
 list(TRANSFORM layers REPLACE ".+" "$<TARGET_PROPERTY:\\0,INTERFACE_INCLUDE_DIRECTORIES>" OUTPUT_VARIABLE headers)
 target_include_directories(faultline_static_parts PRIVATE ${headers})
 set_target_properties(faultline_static_parts PROPERTIES UNITY_BUILD OFF)

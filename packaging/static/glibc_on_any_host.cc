@@ -24,6 +24,7 @@ int wrapped_getaddrinfo(const char* host, const char* service, const addrinfo* h
 passwd* real_getpwuid(uid_t uid) __asm__("__real_getpwuid");
 passwd* wrapped_getpwuid(uid_t uid) __asm__("__wrap_getpwuid");
 int wrapped_clone3() __asm__("__wrap___clone3");
+void* wrapped_dlopen() __asm__("__wrap_dlopen");
 
 // libarchive converts the names of entries to this character set, and loses those that it cannot hold.
 const char* wrapped_nl_langinfo(nl_item item) { return item == CODESET ? "UTF-8" : real_nl_langinfo(item); }
@@ -52,6 +53,9 @@ passwd* wrapped_getpwuid(uid_t uid) {
   std::fclose(line);
   return entry;
 }
+
+// ICU has a function to load plug-ins, which is never called.
+void* wrapped_dlopen() { return nullptr; }
 
 // Docker before 20.10.10 refuses clone3 with EPERM, and then no thread or process starts. ENOSYS makes glibc use clone.
 int wrapped_clone3() {

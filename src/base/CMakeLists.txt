@@ -1,4 +1,4 @@
-faultline_layer(base)
+faultline_layer(base LIBS PkgConfig::icu)
 target_link_libraries(faultline_base PUBLIC fmt::fmt tl::expected Threads::Threads)
 target_include_directories(faultline_base SYSTEM PRIVATE ${DATE_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)

@@ -129,6 +129,7 @@ TEST(Unicode, NothingThatSteersATerminalIsPrintable) {
 TEST(Unicode, CutsAndMeasuresByCharacter) {
   EXPECT_EQ(shorten("错误错误", 10), "错误...");
   EXPECT_EQ(display_width("a错"), 3U);
+  EXPECT_EQ(display_width("e\u0301\u200b，✅─"), 6U);
   EXPECT_EQ(valid_utf8("\xED\xA0\x80"), "\uFFFD\uFFFD\uFFFD");
 }
 

@@ -1,6 +1,11 @@
 #include "base/unicode.h"
 
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
+
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
 
 namespace faultline {
 namespace {
@@ -8,26 +13,32 @@ namespace {
 constexpr std::string_view kReplacement = "\xEF\xBF\xBD";
 constexpr char kEscape = '\x1b';
 
-unsigned char byte_at(std::string_view text, std::size_t at) { return static_cast<unsigned char>(text[at]); }
+struct Character {
+  UChar32 code = 0;  // negative for bytes that are not UTF-8
+  std::string_view bytes;
+};
 
-char32_t decode(std::string_view character) {
-  if (character.size() == 1) return byte_at(character, 0);
-  char32_t code = byte_at(character, 0) & (0xFFU >> (character.size() + 1));
-  for (std::size_t i = 1; i < character.size(); ++i) code = code << 6U | (byte_at(character, i) & 0x3FU);
-  return code;
+// `text` may not be empty.
+Character consume_character(std::string_view& text) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  std::size_t length = 0;
+  UChar32 code = 0;
+  U8_NEXT(bytes, length, text.size(), code);
+  const Character character{code, text.substr(0, length)};
+  text.remove_prefix(length);
+  return character;
 }
 
-bool steers_terminal(char32_t code) {
+bool steers_terminal(UChar32 code) {
   return code < 0x20 || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
          (code >= 0x2066 && code <= 0x2069);
 }
 
-bool is_wide(char32_t code) {
-  return (code >= 0x1100 && code <= 0x115F) || (code >= 0x2E80 && code <= 0xA4CF) ||
-         (code >= 0xAC00 && code <= 0xD7A3) || (code >= 0xF900 && code <= 0xFAFF) ||
-         (code >= 0xFE30 && code <= 0xFE6F) || (code >= 0xFF00 && code <= 0xFF60) ||
-         (code >= 0xFFE0 && code <= 0xFFE6) || (code >= 0x1F300 && code <= 0x1FAFF) ||
-         (code >= 0x20000 && code <= 0x3FFFD);
+std::size_t width_of(UChar32 code) {
+  if (code < 0x80) return 1;
+  if ((U_GET_GC_MASK(code) & (U_GC_MN_MASK | U_GC_ME_MASK | U_GC_CF_MASK)) != 0) return 0;
+  const std::int32_t width = u_getIntPropertyValue(code, UCHAR_EAST_ASIAN_WIDTH);
+  return width == U_EA_WIDE || width == U_EA_FULLWIDTH ? 2 : 1;
 }
 
 // Length of the escape sequence that starts `text`.
@@ -51,28 +62,27 @@ std::size_t escape_length(std::string_view text) {
 }  // namespace
 
 std::size_t utf8_length(std::string_view text) {
-  if (text.empty()) return 0;
-  const unsigned char lead = byte_at(text, 0);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (text.size() < length) return 0;
-  for (std::size_t i = 1; i < length; ++i) {
-    if ((byte_at(text, i) & 0xC0U) != 0x80) return 0;
+  const Character first = text.empty() ? Character() : consume_character(text);
+  return first.code < 0 ? 0 : first.bytes.size();
+}
+
+bool is_utf8(std::string_view text) {
+  // Nearly all of it is ASCII, which is passed eight bytes at a time.
+  for (std::uint64_t word = 0; text.size() >= sizeof(word); text.remove_prefix(sizeof(word))) {
+    std::memcpy(&word, text.data(), sizeof(word));
+    if ((word & 0x8080808080808080) != 0) break;
   }
-  const char32_t code = decode(text.substr(0, length));
-  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-  return overlong || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF) ? 0 : length;
+  while (!text.empty()) {
+    if (consume_character(text).code < 0) return false;
+  }
+  return true;
 }
 
 std::string valid_utf8(std::string_view text) {
   std::string out;
-  out.reserve(text.size());
   while (!text.empty()) {
-    std::size_t valid = 0;
-    while (const std::size_t length = utf8_length(text.substr(valid))) valid += length;
-    out += valid > 0 ? text.substr(0, valid) : kReplacement;
-    text.remove_prefix(std::max<std::size_t>(valid, 1));
+    const auto [code, bytes] = consume_character(text);
+    out += code < 0 ? kReplacement : bytes;
   }
   return out;
 }
@@ -91,33 +101,22 @@ std::string printable(std::string_view text) {
   std::string out;
   out.reserve(plain.size());
   for (std::string_view rest = plain; !rest.empty();) {
-    const std::size_t length = utf8_length(rest);
-    if (rest[0] == '\t' || rest[0] == '\n' || rest[0] == '\r') {
-      out += ' ';
-    } else if (length == 0 || steers_terminal(decode(rest.substr(0, length)))) {
-      out += kReplacement;
-    } else {
-      out += rest.substr(0, length);
-    }
-    rest.remove_prefix(std::max<std::size_t>(length, 1));
+    const auto [code, bytes] = consume_character(rest);
+    out += code == '\t' || code == '\n' || code == '\r' ? " " : steers_terminal(code) ? kReplacement : bytes;
   }
   return out;
 }
 
 std::size_t display_width(std::string_view text) {
   std::size_t columns = 0;
-  while (!text.empty()) {
-    const std::size_t length = byte_at(text, 0) < 0x80 ? 1 : std::max<std::size_t>(utf8_length(text), 1);
-    columns += length > 1 && is_wide(decode(text.substr(0, length))) ? 2 : 1;
-    text.remove_prefix(length);
-  }
+  while (!text.empty()) columns += width_of(consume_character(text).code);
   return columns;
 }
 
 std::string shorten(std::string_view text, std::size_t bytes) {
   if (text.size() <= bytes) return std::string(text);
   std::size_t end = bytes > 3 ? bytes - 3 : 0;
-  while (end > 0 && (byte_at(text, end) & 0xC0U) == 0x80) --end;
+  while (end > 0 && U8_IS_TRAIL(text[end])) --end;
   return std::string(text.substr(0, end)) + "...";
 }
 

@@ -10,7 +10,9 @@ namespace faultline {
 // Length of the valid UTF-8 character that starts `text`; 0 if there is none.
 [[nodiscard]] std::size_t utf8_length(std::string_view text);
 
-// Each invalid byte becomes U+FFFD.
+[[nodiscard]] bool is_utf8(std::string_view text);
+
+// Each invalid sequence becomes U+FFFD.
 [[nodiscard]] std::string valid_utf8(std::string_view text);
 
 // Without ANSI escape sequences (colour, cursor movement, titles).
@@ -20,7 +22,7 @@ namespace faultline {
 // blanks, and other control and direction characters become U+FFFD.
 [[nodiscard]] std::string printable(std::string_view text);
 
-// Terminal columns of printable text; Chinese characters take two.
+// Terminal columns of printable text; Chinese characters take two, and combining marks none.
 [[nodiscard]] std::size_t display_width(std::string_view text);
 
 // At most `bytes` bytes, cut between characters and ending in "..." if anything was cut.

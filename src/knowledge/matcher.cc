@@ -31,9 +31,7 @@ std::optional<Captures> Pattern::search(std::string_view line) const {
   if (!pattern.ok()) return std::nullopt;
   // RE2's "." stops at a byte that is not UTF-8, which would hide the rest of the line.
   std::string repaired;
-  if (std::ranges::any_of(line, [](char c) { return static_cast<unsigned char>(c) >= 0x80; })) {
-    line = repaired = valid_utf8(line);
-  }
+  if (!is_utf8(line)) line = repaired = valid_utf8(line);
   const auto& names = pattern.CapturingGroupNames();
   std::vector<re2::StringPiece> groups(names.empty() ? 0 : names.rbegin()->first + 1);
   if (!pattern.Match({line.data(), line.size()}, 0, line.size(), RE2::UNANCHORED, groups.data(),

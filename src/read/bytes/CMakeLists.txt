@@ -5,8 +5,5 @@ pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 faultline_layer(read_bytes
   USES base base_output model
-  LIBS PkgConfig::archive PkgConfig::re2 ZLIB::ZLIB BZip2::BZip2 PkgConfig::lzma PkgConfig::zstd)
-
-include(GbkTable.cmake)
-write_gbk_table(${CMAKE_CURRENT_BINARY_DIR}/gbk_table.inc)
-target_include_directories(faultline_read_bytes PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  LIBS PkgConfig::archive PkgConfig::re2 PkgConfig::icu PkgConfig::icu_detector ZLIB::ZLIB BZip2::BZip2 PkgConfig::lzma
+       PkgConfig::zstd)

@@ -14,6 +14,7 @@
 #include "base/unicode.h"
 #include "read/bytes/damage.h"
 #include "read/bytes/encoding.h"
+#include "read/bytes/not_logs.h"
 
 namespace faultline {
 namespace {

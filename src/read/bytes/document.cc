@@ -219,9 +219,8 @@ class Unpacker {
 
   void decode(const std::string& path, Lookahead& bytes) {
     drop_leading_zeros(bytes);
-    if (const Encoding encoding = guess_encoding(bytes.head()); encoding != Encoding::kBytes) {
-      Utf16Source decoded(bytes, encoding);
-      Lookahead text(decoded);
+    if (const std::unique_ptr<ByteSource> decoded = decode_wide_text(bytes.head(), bytes)) {
+      Lookahead text(*decoded);
       return deliver(path, text);
     }
     if (bytes.head().starts_with(kUtf8Mark)) bytes.drop(kUtf8Mark.size());

@@ -133,6 +133,13 @@ TEST(Documents, TextIsTheSameHoweverItWasSaved) {
   }
 }
 
+TEST(Documents, Utf16WithoutAMarkMayStartInChineseAndAStrayZeroIsNoSignOfIt) {
+  for (const bool big_endian : {false, true}) {
+    EXPECT_EQ(read_one(utf16(u"这是训练任务在第二个节点上的完整日志文件\nstep 1\n", big_endian)).documents["f"], "这是训练任务在第二个节点上的完整日志文件\nstep 1\n");
+  }
+  EXPECT_EQ(read_one("ra\0nk 3: out of\0 memory\n"s).documents["f"], "rank 3: out of memory\n");
+}
+
 TEST(Documents, LongUtf16KeepsPairsThatStraddleItsBuffers) {
   std::u16string wide = u"\uFEFF";
   std::string text;

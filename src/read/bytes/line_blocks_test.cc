@@ -59,10 +59,11 @@ TEST(ToUtf8, ReadsGbkAndRepairsTheRest) {
       {"plain 错误", "plain 错误"},
       {"rank 3 \xC4\xDA\xB4\xE6\xB2\xBB\xD7\xE3: OOM", "rank 3 内存不足: OOM"},
       {"\xB4\xED\xCE\xF3\xE9\x46", "错误镕"},  // the last is in GBK but not in GB 2312
-      {"\xE4"
-       "Error",
-       "\uFFFDError"},
-      {"错误\xE4\xB8", "错误\uFFFD\uFFFD"},
+      {"[rank3]: RuntimeError: the loader has stopped (\xB4\xED)", "[rank3]: RuntimeError: the loader has stopped (错)"},
+      {"\xCF\xB5\xCD\xB3\xB4\xED\xCE\xF3", "系统错误"},  // the first two are UTF-8 by chance
+      {"显存不足 \xFF\xFE x", "显存不足 \uFFFD\uFFFD x"},
+      {"caf\xE9 is closed", "caf\uFFFD is closed"},
+      {"错误\xE4\xB8", "错误\uFFFD"},
       {"\xFF\xFE x", "\uFFFD\uFFFD x"},
   };
   for (const auto& [bytes, text] : cases) EXPECT_EQ(to_utf8(bytes), text);

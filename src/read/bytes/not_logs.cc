@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/strings.h"
-#include "read/bytes/encoding.h"
+#include "read/bytes/pickle.h"
 
 namespace faultline {
 namespace {
@@ -41,7 +41,26 @@ bool is_source_code(std::string_view path, std::string_view head) {
          });
 }
 
+// Signs of binary data: control characters that terminals do not use, and runs of zero bytes.
+std::size_t count_oddities(std::string_view text) {
+  std::size_t count = 0;
+  unsigned previous = 1;
+  for (const char c : text) {
+    const unsigned byte = static_cast<unsigned char>(c);
+    if (byte < 0x20) count += byte == 0 ? previous != 0 : (byte < '\a' || byte > '\r') && byte != 0x1B;
+    previous = byte;
+  }
+  return count;
+}
+
 }  // namespace
+
+bool looks_like_text(std::string_view head) {
+  if (is_pickle(head)) return false;
+  // One random byte in eleven is odd. The short sample settles nearly every file.
+  const auto mostly_plain = [](std::string_view sample) { return count_oddities(sample) <= 2 + sample.size() / 32; };
+  return mostly_plain(head.substr(0, 512)) || mostly_plain(head.substr(0, head.find_last_not_of('\0') + 1));
+}
 
 std::optional<Text> reason_to_pass_over(std::string_view path, std::string_view head) {
   if (head.starts_with("\177ELF")) {

@@ -178,7 +178,7 @@ void FactSink::add_attribute(const LogLine& line, std::string_view key, std::str
   if (value.empty()) return;
   auto attribute = stated_by<Attribute>(line);
   attribute.key = key;
-  attribute.value = to_utf8(value.substr(0, 200));
+  attribute.value = shorten(to_utf8(value), 200);
   find_or_add(attempts_.back().attributes, Kind::kAttribute, attribute.key + '\n' + attribute.value, attribute);
 }
 
