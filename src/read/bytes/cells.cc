@@ -147,7 +147,10 @@ void Spelling::learn(std::string_view cell) {
   if (!decimal_mark && cell.find_first_of(".,") != std::string_view::npos) {
     const auto number = cut_number(cell);
     const auto mark = number ? proven_mark(*number) : std::nullopt;
-    if (mark && value_of(*number, *mark)) decimal_mark = mark;
+    if (const auto value = mark ? value_of(*number, *mark) : std::nullopt) {
+      decimal_mark = mark;
+      has_stamps = *value > 1e9;
+    }
     if (number && !mark) open_mark = cell[cell.find_first_of(".,")];
   } else if (!decimal_mark && !has_hundreds) {
     const auto number = cut_number(cell);

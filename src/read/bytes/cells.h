@@ -13,6 +13,7 @@ struct Spelling {
   std::optional<char> decimal_mark;
   std::optional<bool> day_first;
   std::optional<char> open_mark;  // of a cell like "4.825"
+  bool has_stamps = false;        // Unix time, which a spreadsheet may leave as text
   bool has_hundreds = false;      // a cell like "980"
 
   // Takes note if `cell` can be read in one way only. The first such cell decides.

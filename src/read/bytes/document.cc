@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <optional>
+#include <utility>
 
 #include "base/files.h"
 #include "base/output/privacy.h"
@@ -24,6 +25,7 @@ using namespace std::string_view_literals;
 
 constexpr std::size_t kHeadBytes = 8 * 1024;
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+constexpr std::string_view kNoBreakSpace = "\u00a0";
 constexpr std::string_view kAppleMetadata = "\0\5\26\7"sv;  // the "._NAME" twin that macOS packs with each file
 
 class FileSource final : public ByteSource {
@@ -136,26 +138,34 @@ class Metered final : public ByteSource {
   std::int64_t bytes_ = 0;
 };
 
-// Delivers text whose lines end in a bare '\r' with the usual line ends.
-class NewlineSource final : public ByteSource {
+// Delivers text with every `from` turned into `to`. One that two reads share stays as it is.
+class Replacing final : public ByteSource {
  public:
-  explicit NewlineSource(ByteSource& source) : source_(source) {}
-
-  // A progress bar is redrawn with '\r' too, on what is one line to its reader.
-  static bool is_needed(std::string_view head) {
-    head = trim(head);
-    return !contains(head, "\n") && contains(head, "\r") && !contains(head, "%|") && looks_like_text(head);
-  }
+  Replacing(ByteSource& source, std::string_view from, char to) : source_(source), from_(from), to_(to) {}
 
   Result<std::size_t> read(std::span<char> buffer) override {
-    Result<std::size_t> count = source_.read(buffer);
-    std::ranges::replace(buffer.first(count.value_or(0)), '\r', '\n');
-    return count;
+    return source_.read(buffer).map([&](std::size_t count) {
+      std::size_t size = 0;
+      for (std::string_view rest(buffer.data(), count); !rest.empty(); ++size) {
+        buffer[size] = consume(rest, from_) ? to_ : std::exchange(rest, rest.substr(1)).front();
+      }
+      return size;
+    });
   }
 
  private:
   ByteSource& source_;
+  std::string_view from_;
+  char to_;
 };
+
+// A progress bar is redrawn with '\r' too, on what is one line to its reader.
+bool has_bare_returns(std::string_view head) {
+  return !contains(head, "\n") && contains(head, "\r") && !contains(head, "%|");
+}
+
+// As text has that was copied from a web page or a chat. A digest must stay as its checksum knows it.
+bool has_no_break_spaces(std::string_view head) { return contains(head, kNoBreakSpace) && !contains(head, "{\""); }
 
 // A log that was truncated while its writer went on starts with a hole.
 void drop_leading_zeros(Lookahead& bytes) {
@@ -219,22 +229,24 @@ class Unpacker {
 
   void decode(const std::string& path, Lookahead& bytes) {
     drop_leading_zeros(bytes);
-    if (const std::unique_ptr<ByteSource> decoded = decode_wide_text(bytes.head(), bytes)) {
-      Lookahead text(*decoded);
-      return deliver(path, text);
-    }
     if (bytes.head().starts_with(kUtf8Mark)) bytes.drop(kUtf8Mark.size());
-    deliver(path, bytes);
+    // Each layer reads from the one before.
+    std::vector<std::pair<std::unique_ptr<ByteSource>, std::unique_ptr<Lookahead>>> layers;
+    Lookahead* text = &bytes;
+    const auto add = [&](std::unique_ptr<ByteSource> layer) {
+      auto ahead = std::make_unique<Lookahead>(*layer);
+      text = layers.emplace_back(std::move(layer), std::move(ahead)).second.get();
+    };
+    if (std::unique_ptr<ByteSource> decoded = decode_wide_text(bytes.head(), bytes)) add(std::move(decoded));
+    const bool is_text = looks_like_text(text->head());
+    if (is_text && has_bare_returns(trim(text->head()))) add(std::make_unique<Replacing>(*text, "\r", '\n'));
+    if (is_text && has_no_break_spaces(text->head())) add(std::make_unique<Replacing>(*text, kNoBreakSpace, ' '));
+    deliver(path, *text, is_text);
   }
 
-  void deliver(const std::string& path, Lookahead& bytes) {
-    if (NewlineSource::is_needed(bytes.head())) {
-      NewlineSource mended(bytes);
-      Lookahead text(mended);
-      return deliver(path, text);
-    }
+  void deliver(const std::string& path, Lookahead& bytes, bool is_text) {
     if (!bytes.head().empty() || !bytes.error()) {
-      Document document{.path = path, .head = bytes.head(), .bytes = &bytes, .is_text = looks_like_text(bytes.head())};
+      Document document{.path = path, .head = bytes.head(), .bytes = &bytes, .is_text = is_text};
       visit_(document);
     }
     if (bytes.error()) skip(path, skip_reason(*bytes.error()));

@@ -1,4 +1,5 @@
-// One file as a reader sees it: unpacked, and, if it is text, without a byte-order mark and no longer in UTF-16.
+// One file as a reader sees it: unpacked, and, if it is text, without a byte-order mark, no longer in UTF-16, and
+// with line ends that hold a '\n'.
 // GBK and invalid bytes pass through: give the lines that are kept to to_utf8().
 #pragma once
 

@@ -115,6 +115,7 @@ TEST(Documents, TextIsTheSameHoweverItWasSaved) {
       {"UTF-16LE", utf16(wide, false)},
       {"UTF-16BE", utf16(wide, true)},
       {"UTF-16 and padding", utf16(wide, false) + zeros},
+      {"copied from a web page", "rank\u00a03: 错误\u00a0😀\nlast line"},
       {"zeros before", zeros + text},
       {"zeros within", text.substr(0, 5) + zeros + text.substr(5)},
       {"zeros after", text + zeros},

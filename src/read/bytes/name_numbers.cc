@@ -12,7 +12,7 @@ namespace faultline {
 namespace {
 
 std::string without_additions(std::string_view name) {
-  static const RE2 kAddition(R"(\(\d+\)|（\d+）|(?:copy|副本) ?\d+|\d{1,3}(?:\.\d{1,3}){3}|\d\d?[-.]\d\d?[-.]20\d\d|)"
+  static const RE2 kAddition(R"(\d{9,}|\(\d+\)|（\d+）|(?:copy|副本) ?\d+|\d{1,3}(?:\.\d{1,3}){3}|\d\d?[-.]\d\d?[-.]20\d\d|)"
                              R"(20\d\d[-_.年]?[01]\d[-_.月]?[0-3]\d(?:[-_t ]?\d\d[-_.:]?\d\d(?:[-_.:]?\d\d)?)?)");
   std::string plain = lower(name);
   RE2::GlobalReplace(&plain, kAddition, "~");

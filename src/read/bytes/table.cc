@@ -89,6 +89,38 @@ std::string squeezed(std::string name) {
   return name;
 }
 
+// What a column's name or brackets say that it is counted in.
+std::string_view unit_of(const TableHeader& header, std::size_t column) {
+  const std::string_view name = header.names[column];
+  return header.units[column].empty() ? name.substr(name.rfind('_') + 1) : header.units[column];
+}
+
+// Settles the columns whose own cells do not. A spreadsheet respells only what it took for numbers, so the other
+// columns count last, and only if they agree.
+void share_spellings(const TableHeader& header, std::vector<Spelling>& spellings) {
+  std::set<char> marks;
+  std::set<std::string_view> whole_units;
+  std::optional<bool> day_first;
+  for (std::size_t column = 0; column < spellings.size(); ++column) {
+    const Spelling& one = spellings[column];
+    if (one.decimal_mark && !one.has_stamps) marks.insert(*one.decimal_mark);
+    if (!one.decimal_mark && one.has_hundreds) whole_units.insert(unit_of(header, column));
+    if (!day_first) day_first = one.day_first;
+  }
+  for (std::size_t column = 0; column < spellings.size(); ++column) {
+    Spelling& one = spellings[column];
+    if (!one.day_first) one.day_first = day_first;
+    if (one.decimal_mark) continue;
+    if (header.separator == ',') {
+      one.decimal_mark = marks == std::set{','} ? ',' : '.';
+    } else if (one.has_hundreds && one.open_mark) {
+      one.decimal_mark = one.open_mark == '.' ? ',' : '.';  // 4.825 among 980 and 990
+    } else if (marks.size() == 1 && (*marks.begin() != one.open_mark.value_or(*marks.begin()) || !whole_units.contains(unit_of(header, column)))) {
+      one.decimal_mark = *marks.begin();
+    }
+  }
+}
+
 struct FoundHeader {
   TableHeader header;
   std::size_t end = 0;
@@ -195,24 +227,7 @@ void Table::learn_spellings() {
     for (std::size_t column = 0; column < std::min(cells.size(), spellings_.size()); ++column) spellings_[column].learn(cells[column]);
     rest.remove_prefix(std::min(length + 1, rest.size()));
   }
-  // A spreadsheet respells only the columns that it took for numbers, so the others count last, and only if they agree.
-  std::set<char> marks;
-  std::optional<bool> day_first;
-  for (const Spelling& one : spellings_) {
-    if (one.decimal_mark) marks.insert(*one.decimal_mark);
-    if (!day_first) day_first = one.day_first;
-  }
-  for (Spelling& one : spellings_) {
-    if (!one.day_first) one.day_first = day_first;
-    if (one.decimal_mark) continue;
-    if (one.has_hundreds && header_.separator != ',') {
-      if (one.open_mark) one.decimal_mark = one.open_mark == '.' ? ',' : '.';  // 4.825 among 980 and 990
-    } else if (header_.separator == ',' && marks != std::set{','}) {
-      one.decimal_mark = '.';
-    } else if (marks.size() == 1) {
-      one.decimal_mark = *marks.begin();
-    }
-  }
+  share_spellings(header_, spellings_);
 }
 
 Result<bool> Table::read_row() {

@@ -56,6 +56,9 @@ TEST(Table, ALaterCellSettlesAnAmbiguousOne) {
 TEST(Table, AColumnsOwnCellsCountBeforeTheOthers) {
   EXPECT_EQ(read("time;power;loss\n1;4.825;2.5\n2;980;2.4\n"), "1970-01-01 00:00:01=4825;1970-01-01 00:00:02=980;");
   EXPECT_EQ(read("time;loss;power\n1;2.5;4.825\n2;2.4;9,5\n"), "1970-01-01 00:00:01=4825;1970-01-01 00:00:02=9.5;");
+  EXPECT_EQ(read("time;power\n1741604404.8;4.825\n"), "t.csv:2: the number \"4.825\" is ambiguous");
+  EXPECT_EQ(read("time;power (W);fan (W);loss\n1;4.825;593;2.5\n"), "t.csv:2: the number \"4.825\" is ambiguous");
+  EXPECT_EQ(read("time;power (W);batch;loss\n1;4.825;512;2.5\n"), "1970-01-01 00:00:01=4.825;");
   EXPECT_EQ(read("time;a;b;power\n1;2.5;0,5;4.825\n"), "t.csv:2: the number \"4.825\" is ambiguous");
 }
 

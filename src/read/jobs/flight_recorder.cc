@@ -175,6 +175,11 @@ class Dump {
 };
 
 Result<void> read(Document& document, Digest& digest) {
+  // It lists its groups as a dump does.
+  if (contains_any(document.head, {"\"traceEvents\"", "\"distributedInfo\""})) {
+    digest.coverage.skipped.push_back({document.path, {"a profiler's trace", "性能分析器的 trace 文件"}});
+    return {};
+  }
   const Result<Json> json = is_pickle(document.head) ? read_whole(document, kLargestDump).and_then(parse_pickle) : read_json(document, kLargestDump);
   if (!json) return fail(json.error());
   const Result<int> rank = rank_of(document.path, *json);

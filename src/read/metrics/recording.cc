@@ -1,5 +1,6 @@
 #include "read/metrics/recording.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <utility>
@@ -83,6 +84,7 @@ Result<void> read_recording(Document& document, Digest& digest) {
     if (broken) bad.note(*std::exchange(broken, std::nullopt));
     const auto parsed = parse_json(text);
     if (!parsed) {
+      if (text.ends_with('}') && std::ranges::count(text, '{') == std::ranges::count(text, '}')) return bad.note(line);
       broken = line;
       return;
     }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/probe_units.h"
+#include "read/bytes/kept_json.h"
 
 namespace faultline::probe {
 namespace {
@@ -11,11 +12,6 @@ constexpr double kLargestValue = 1e12;
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 Json time_json(const std::optional<Time>& time) { return time ? Json(format_time(*time)) : Json(); }
-
-std::optional<Time> time_from(const Json& json) {
-  std::string_view text = json.string();
-  return consume_time(text);
-}
 
 Json place_json(const Place& place) {
   Json::Array ends;
@@ -33,8 +29,8 @@ std::optional<ProbedFault> fault_from(const Json& json) {
   const auto metric = from_name<PathMetric>(json["metric"].string());
   const auto cause = from_name<ProbedCause>(json["cause"].string());
   const auto confidence = from_name<Confidence>(json["confidence"].string());
-  const double value = json["value"].number().value_or(-1);
-  const double typical = json["peers"].number().value_or(-1);
+  const double value = number_in(json["value"]).value_or(-1);
+  const double typical = number_in(json["peers"]).value_or(-1);
   const auto possible = [](double number) { return number >= 0 && number < kLargestValue; };
   if (!metric || !cause || !confidence || !possible(value) || !possible(typical) || json["where"].items().empty()) {
     return std::nullopt;
@@ -46,8 +42,8 @@ std::optional<ProbedFault> fault_from(const Json& json) {
                     .to = std::string(json["to"].string()),
                     .value = value / json_unit(*metric).scale,
                     .typical = typical / json_unit(*metric).scale,
-                    .since = time_from(json["since"]),
-                    .from_the_start = json["from_the_start"].boolean().value_or(false)};
+                    .since = moment_in(json["since"]),
+                    .from_the_start = is_true(json["from_the_start"])};
   for (const Json& item : json["where"].items()) {
     const auto kind = from_name<PlaceKind>(item["kind"].string());
     if (!kind) return std::nullopt;
@@ -92,10 +88,11 @@ Result<ProbeSweep> parse_saved_sweep(std::string_view report) {
   if (!json) return fail(json.error());
   const Json& saved = (*json)["probe"];
   if (saved.is_null()) return fail({.what = "this is a report of faultline's own, and holds no measurements"});
-  if (saved["version"].integer() != kSavedSweepVersion) {
+  if (integer_in(saved["version"]) != kSavedSweepVersion) {
     return fail({.what = "another version of faultline saved these measurements"});
   }
-  ProbeSweep sweep{.quote = {.time = time_from(saved["time"])}, .transport = std::string(saved["transport"].string())};
+  ProbeSweep sweep{.quote = {.time = moment_in(saved["time"])}, .transport = std::string(saved["transport"].string())};
+  if (!sweep.quote.time && !saved["time"].is_null()) return fail({.what = "the time of the measurements is unreadable or ambiguous"});
   if (saved["hosts"].kind() != Json::Kind::kArray || saved["faults"].kind() != Json::Kind::kArray) {
     return fail({.what = "the saved measurements lack their hosts or their faults"});
   }
