@@ -14,7 +14,7 @@ constexpr std::string_view kReplacement = "\xEF\xBF\xBD";
 constexpr char kEscape = '\x1b';
 
 struct Character {
-  UChar32 code = 0;  // negative for bytes that are not UTF-8
+  UChar32 code = 0;  // negative for a byte that is not UTF-8
   std::string_view bytes;
 };
 
@@ -24,8 +24,8 @@ Character consume_character(std::string_view& text) {
   std::size_t length = 0;
   UChar32 code = 0;
   U8_NEXT(bytes, length, text.size(), code);
-  const Character character{code, text.substr(0, length)};
-  text.remove_prefix(length);
+  const Character character{code, text.substr(0, code < 0 ? 1 : length)};
+  text.remove_prefix(character.bytes.size());
   return character;
 }
 

@@ -12,7 +12,7 @@ namespace faultline {
 
 [[nodiscard]] bool is_utf8(std::string_view text);
 
-// Each invalid sequence becomes U+FFFD.
+// Each invalid byte becomes U+FFFD.
 [[nodiscard]] std::string valid_utf8(std::string_view text);
 
 // Without ANSI escape sequences (colour, cursor movement, titles).

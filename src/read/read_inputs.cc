@@ -77,8 +77,10 @@ bool is_own_report(std::string_view head) {
 }
 
 Text mixed_records_reason() {
-  return {"the records in it were not used, as they were reformatted or stand among other text; give the file as it was written",
-          "其中的记录未被使用，因为它们被改动过格式，或与其他文字混在一起；请提供原始文件"};
+  return {
+      "the records in it were not used, as they were reformatted or stand among other text; give the file as it was "
+      "written",
+      "其中的记录未被使用，因为它们被改动过格式，或与其他文字混在一起；请提供原始文件"};
 }
 
 class Reader {

@@ -16,7 +16,8 @@ Json diagnose_dumps(const Incident& incident, const char* name, const char* text
   for (const std::string& path : incident.files()) {
     if (!contains(path, "trace_rank_")) continue;
     const std::string dump = incident.scratch.read("logs/" + path);
-    kept.write(fmt::format(fmt::runtime(name), before(after(path, "trace_rank_"), ".")), fmt::format(fmt::runtime(text), dump));
+    kept.write(fmt::format(fmt::runtime(name), before(after(path, "trace_rank_"), ".")),
+               fmt::format(fmt::runtime(text), dump));
   }
   kept.write("notes.txt", "nothing\n");
   return diagnose({kept.root()});
@@ -26,8 +27,8 @@ const sim::Scenario kHangWithDumps = {.library = sim::Library::kNccl, .seed = 3,
 
 TEST(KeptDumps, AreOfTheSameRanksUnderOtherNames) {
   const Incident incident(kHangWithDumps);
-  for (const char* name : {"trace_rank_{}", "nccl_trace_rank_{}_gpu01.json", "trace_rank_{} (1).json", "dump_{}_2025-03-10",
-                           "dump_{}_4711", "rank_{}/gpu01.json"}) {
+  for (const char* name : {"trace_rank_{}", "nccl_trace_rank_{}_gpu01.json", "trace_rank_{} (1).json",
+                           "dump_{}_2025-03-10", "dump_{}_4711", "rank_{}/gpu01.json"}) {
     const Answer answer = answer_of(diagnose_dumps(incident, name));
     EXPECT_TRUE(std::ranges::equal(answer.ranks, incident.truth.ranks)) << name << ": " << answer.text();
   }
@@ -37,10 +38,11 @@ TEST(KeptDumps, AreOfTheSameRanksUnderOtherNames) {
 TEST(KeptDumps, AreReadBelowAHeading) {
   const Incident incident(kHangWithDumps);
   const Json plain = diagnose_dumps(incident, "trace_rank_{}");
-  for (const char* text : {"# from gpu01\n{}", "// one\r\n\r\n// two\r\n{}\r\n", "```json\n{}\n```\n", "root@gpu01:~# cat trace\n{}"}) {
+  for (const char* text :
+       {"# from gpu01\n{}", "// one\r\n\r\n// two\r\n{}\r\n", "```json\n{}\n```\n", "root@gpu01:~# cat trace\n{}"}) {
     const Json report = diagnose_dumps(incident, "trace_rank_{}", text);
-EXPECT_EQ(report["verdict"].dump(1), plain["verdict"].dump(1)) << text;
-EXPECT_EQ(report["coverage"]["skipped"].dump(), "[]") << text;
+    EXPECT_EQ(report["verdict"].dump(1), plain["verdict"].dump(1)) << text;
+    EXPECT_EQ(report["coverage"]["skipped"].dump(), "[]") << text;
   }
 }
 

@@ -88,7 +88,8 @@ bool is_archive(std::string_view path, std::string_view head) {
   const std::string_view header = head.substr(0, kHeaderBytes);
   // Every header has a run of zero bytes, which text in UTF-16 has not.
   const bool could_be_header = contains(header, {"\0\0\0\0", 4}) || !looks_like_text(header);
-  return could_be_header && (header.substr(kMagicAt).starts_with("ustar") || contains(name, ".tar") || name.ends_with(".tgz"));
+  return could_be_header &&
+         (header.substr(kMagicAt).starts_with("ustar") || contains(name, ".tar") || name.ends_with(".tgz"));
 }
 
 ArchiveReader::ArchiveReader(ByteSource& source, std::string_view head)
@@ -135,7 +136,8 @@ bool ArchiveReader::lacks_listed_entries() {
   while (!source_ended_) std::ignore = refill();
   const std::size_t end = tail_.rfind("PK\x05\x06");
   if (end == std::string::npos || end + kCountAt + 2 > tail_.size()) return false;
-  const std::size_t listed = static_cast<unsigned char>(tail_[end + kCountAt]) + 256U * static_cast<unsigned char>(tail_[end + kCountAt + 1]);
+  const std::size_t listed =
+      static_cast<unsigned char>(tail_[end + kCountAt]) + 256U * static_cast<unsigned char>(tail_[end + kCountAt + 1]);
   return listed != 0xFFFF && listed > entries_;
 }
 

@@ -40,7 +40,8 @@ class FileSource final : public ByteSource {
     if (count < 0) return fail(error_of(Damage::kUnreadable, fail_with_errno({}, {}).value().why));
     bytes_read_ += count;
     // The files of /sys, which have no blocks, always give fewer bytes than they claim.
-    if (struct stat now{}; count == 0 && bytes_read_ < size_ && fstat(fd_, &now) == 0 && (now.st_size != size_ || now.st_blocks > 0)) {
+    if (struct stat now{};
+        count == 0 && bytes_read_ < size_ && fstat(fd_, &now) == 0 && (now.st_size != size_ || now.st_blocks > 0)) {
       return fail(error_of(Damage::kShrank));
     }
     return count;

@@ -136,7 +136,8 @@ TEST(Documents, TextIsTheSameHoweverItWasSaved) {
 
 TEST(Documents, Utf16WithoutAMarkMayStartInChineseAndAStrayZeroIsNoSignOfIt) {
   for (const bool big_endian : {false, true}) {
-    EXPECT_EQ(read_one(utf16(u"这是训练任务在第二个节点上的完整日志文件\nstep 1\n", big_endian)).documents["f"], "这是训练任务在第二个节点上的完整日志文件\nstep 1\n");
+    EXPECT_EQ(read_one(utf16(u"这是训练任务在第二个节点上的完整日志文件\nstep 1\n", big_endian)).documents["f"],
+              "这是训练任务在第二个节点上的完整日志文件\nstep 1\n");
   }
   EXPECT_EQ(read_one("ra\0nk 3: out of\0 memory\n"s).documents["f"], "rank 3: out of memory\n");
 }
@@ -308,8 +309,9 @@ TEST(Documents, WhatIsNoLogIsListedUnread) {
   const std::map<std::string, std::string> expected = {
       {"noise", "<binary>"}, {"notes.pt", "text with the name of a checkpoint\n"}, {"trace_rank_0", "<binary>"}};
   EXPECT_EQ(seen.documents, expected);
-  for (const char* line : {"core.77: a core file", "model.pt: a checkpoint", "model.bin: a checkpoint",
-                           "weights: a checkpoint", "logs.7z: 7z", "pipe: a pipe", "steps: a spreadsheet", "steps.xlsx: a spreadsheet"}) {
+  for (const char* line :
+       {"core.77: a core file", "model.pt: a checkpoint", "model.bin: a checkpoint", "weights: a checkpoint",
+        "logs.7z: 7z", "pipe: a pipe", "steps: a spreadsheet", "steps.xlsx: a spreadsheet"}) {
     EXPECT_TRUE(contains(seen.skipped, line)) << line << " in " << seen.skipped;
   }
 }

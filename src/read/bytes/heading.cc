@@ -23,7 +23,7 @@ bool could_be_json(const NumberedLine& line) {
 
 bool holds_known_records(std::string_view head) {
   constexpr std::array kSigns = {"\"faultline.digest/", "\"faultline.event/", "\"faultline.recording/",
-                                 "\"faultline.report/", "\"pg_config\"",       "\"profiling_name\""};
+                                 "\"faultline.report/", "\"pg_config\"",      "\"profiling_name\""};
   return contains(head, "{") && std::ranges::any_of(kSigns, [&](const char* sign) { return contains(head, sign); });
 }
 

@@ -58,12 +58,20 @@ TEST(ToUtf8, ReadsGbkAndRepairsTheRest) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"plain 错误", "plain 错误"},
       {"rank 3 \xC4\xDA\xB4\xE6\xB2\xBB\xD7\xE3: OOM", "rank 3 内存不足: OOM"},
-      {"\xB4\xED\xCE\xF3\xE9\x46", "错误镕"},  // the last is in GBK but not in GB 2312
-      {"[rank3]: RuntimeError: the loader has stopped (\xB4\xED)", "[rank3]: RuntimeError: the loader has stopped (错)"},
+      // One character is in GBK but not in GB 2312.
+      {"\xD3\xC3\xBB\xA7\xD6\xEC\xE9\x46\xB5\xC4\xCA\xFD\xBE\xDD\xCE\xC4\xBC\xFE\xB2\xBB\xB4\xE6\xD4\xDA\xA3\xAC\xD7"
+       "\xF7\xD2\xB5\xCE\xDE\xB7\xA8\xBF\xAA\xCA\xBC",
+       "用户朱镕的数据文件不存在，作业无法开始"},
+      {"[rank3]: RuntimeError: the loader has stopped (\xB4\xED)",
+       "[rank3]: RuntimeError: the loader has stopped (错)"},
       {"\xCF\xB5\xCD\xB3\xB4\xED\xCE\xF3", "系统错误"},  // the first two are UTF-8 by chance
       {"显存不足 \xFF\xFE x", "显存不足 \uFFFD\uFFFD x"},
       {"caf\xE9 is closed", "caf\uFFFD is closed"},
-      {"错误\xE4\xB8", "错误\uFFFD"},
+      {"\xE4"
+       "Error",
+       "\uFFFDError"},
+      {"92%|███\xE2\x96[rank1]: timeout", "92%|███\uFFFD\uFFFD[rank1]: timeout"},
+      {"错误\xE4\xB8", "错误\uFFFD\uFFFD"},
       {"\xFF\xFE x", "\uFFFD\uFFFD x"},
   };
   for (const auto& [bytes, text] : cases) EXPECT_EQ(to_utf8(bytes), text);

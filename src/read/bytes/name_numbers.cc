@@ -12,8 +12,9 @@ namespace faultline {
 namespace {
 
 std::string without_additions(std::string_view name) {
-  static const RE2 kAddition(R"(\d{9,}|\(\d+\)|（\d+）|(?:copy|副本) ?\d+|\d{1,3}(?:\.\d{1,3}){3}|\d\d?[-.]\d\d?[-.]20\d\d|)"
-                             R"(20\d\d[-_.年]?[01]\d[-_.月]?[0-3]\d(?:[-_t ]?\d\d[-_.:]?\d\d(?:[-_.:]?\d\d)?)?)");
+  static const RE2 kAddition(
+      R"(\d{9,}|\(\d+\)|（\d+）|(?:copy|副本) ?\d+|\d{1,3}(?:\.\d{1,3}){3}|\d\d?[-.]\d\d?[-.]20\d\d|)"
+      R"(20\d\d[-_.年]?[01]\d[-_.月]?[0-3]\d(?:[-_t ]?\d\d[-_.:]?\d\d(?:[-_.:]?\d\d)?)?)");
   std::string plain = lower(name);
   RE2::GlobalReplace(&plain, kAddition, "~");
   return plain;
@@ -50,7 +51,8 @@ std::optional<int> number_named(std::string_view name, std::string_view word) {
     if (!start.empty() && is_letter(start.back()) && !start.ends_with("global")) return;
     start = without_separator(start);
     const std::string_view kind = start.substr(start.find_last_not_of("abcdefghijklmnopqrstuvwxyz") + 1);
-    if (!ends_with_any(kind, {"node", "local", "machine"}) && !(kind.size() == 2 && kind.ends_with('p'))) found = number;  // as in "tp_rank"
+    if (!ends_with_any(kind, {"node", "local", "machine"}) && !(kind.size() == 2 && kind.ends_with('p')))
+      found = number;  // as in "tp_rank"
   });
   return found;
 }
@@ -68,8 +70,9 @@ std::vector<int> unclaimed_numbers(std::string_view name) {
   std::vector<int> in_words;
   for_each_number(name, [&](int number, std::string_view start) {
     const std::string_view word = without_separator(start);
-    if (ends_with_any(word, {"rank", "node", "host", "worker", "server", "pod", "gpu", "npu", "job", "run", "attempt",
-                             "step", "iter", "pid", ".json", ".pkl", ".pickle", ".bz", ".log", ".txt"})) {
+    if (ends_with_any(word,
+                      {"rank",    "node", "host", "worker", "server", "pod",  "gpu",     "npu", "job",  "run",
+                       "attempt", "step", "iter", "pid",    ".json",  ".pkl", ".pickle", ".bz", ".log", ".txt"})) {
       return;
     }
     (!start.empty() && is_letter(start.back()) ? in_words : apart).push_back(number);

@@ -17,8 +17,8 @@ TEST(NameNumbers, TheRankIsTheNumberThatIsCalledOne) {
 
 TEST(NameNumbers, CopiesDatesHostsAndJobsAreNoRanks) {
   for (const char* name : {"_dump_3", "trace3", "dump_3 (2).json", "dump_3（2）", "dump_3 copy 2", "dump_3.json.1",
-                           "dump_3_20250310_120000", "dump_3-10.03.2025", "dump_3_1741600000", "cn07_dump_3", "rank_20250310_3",
-                           "worker-1_dump_3", "10.0.0.7_dump_3", "job_4711_dump_3_gpu01"}) {
+                           "dump_3_20250310_120000", "dump_3-10.03.2025", "dump_3_1741600000", "cn07_dump_3",
+                           "rank_20250310_3", "worker-1_dump_3", "10.0.0.7_dump_3", "job_4711_dump_3_gpu01"}) {
     EXPECT_EQ(unclaimed_numbers(name), std::vector{3}) << name;
   }
   EXPECT_EQ(unclaimed_numbers("dump_3_1"), (std::vector{3, 1}));

@@ -115,7 +115,8 @@ void share_spellings(const TableHeader& header, std::vector<Spelling>& spellings
       one.decimal_mark = marks == std::set{','} ? ',' : '.';
     } else if (one.has_hundreds && one.open_mark) {
       one.decimal_mark = one.open_mark == '.' ? ',' : '.';  // 4.825 among 980 and 990
-    } else if (marks.size() == 1 && (*marks.begin() != one.open_mark.value_or(*marks.begin()) || !whole_units.contains(unit_of(header, column)))) {
+    } else if (marks.size() == 1 && (*marks.begin() != one.open_mark.value_or(*marks.begin()) ||
+                                     !whole_units.contains(unit_of(header, column)))) {
       one.decimal_mark = *marks.begin();
     }
   }
@@ -224,7 +225,8 @@ void Table::learn_spellings() {
   while (!rest.empty()) {
     const std::size_t length = cut_row(rest, header_.separator, cells);
     if (length == rest.size() && !ended_) break;
-    for (std::size_t column = 0; column < std::min(cells.size(), spellings_.size()); ++column) spellings_[column].learn(cells[column]);
+    for (std::size_t column = 0; column < std::min(cells.size(), spellings_.size()); ++column)
+      spellings_[column].learn(cells[column]);
     rest.remove_prefix(std::min(length + 1, rest.size()));
   }
   share_spellings(header_, spellings_);
@@ -262,14 +264,16 @@ bool Table::repeats_header() const {
 // "Total" may stand in any column; "Sum" or "Max" could be a value, unless it comes first.
 bool Table::is_summary() const {
   constexpr std::array kTotals = {"total", "totals", "subtotal", "gesamt", "summe", "合计", "总计", "小计", "汇总"};
-  constexpr std::array kOthers = {"sum", "average", "avg", "mean", "median", "min", "max", "count", "求和", "平均", "平均值"};
+  constexpr std::array kOthers = {"sum", "average", "avg",  "mean", "median", "min",
+                                  "max", "count",   "求和", "平均", "平均值"};
   bool is_first = true;
   for (std::size_t column = 0; column < cells_.size(); ++column) {
     const std::string_view text = cell(column);
     if (text.empty()) continue;
     if (!is_digit(text.back())) {
       const std::string last_word = column_name(text.substr(text.rfind(' ') + 1));  // "Grand Total", "gpu01 Total:"
-      if (std::ranges::count(kTotals, last_word) > 0 || (is_first && std::ranges::count(kOthers, last_word) > 0)) return true;
+      if (std::ranges::count(kTotals, last_word) > 0 || (is_first && std::ranges::count(kOthers, last_word) > 0))
+        return true;
     }
     is_first = false;
   }

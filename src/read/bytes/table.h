@@ -1,5 +1,5 @@
-// Reads CSV and its relatives as people save them: any usual separator, quotes, title rows, empty rows, totals, a header that
-// comes again, decimal commas, thousands separators, units in cells, and dates in a spreadsheet's spelling.
+// Reads CSV and its relatives as people save them: any usual separator, quotes, title rows, empty rows, totals, a
+// header that comes again, decimal commas, thousands separators, units in cells, and dates in a spreadsheet's spelling.
 // Rows stream, so memory does not grow with the file.
 #pragma once
 

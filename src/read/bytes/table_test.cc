@@ -63,8 +63,11 @@ TEST(Table, AColumnsOwnCellsCountBeforeTheOthers) {
 }
 
 TEST(Table, PassesOverTotals) {
-  for (const char* row : {"Total,9,", "Grand Total:,9,", "3,9,TOTAL", "Average,9,", "\xBA\xCF\xBC\xC6,9,", "3,9,gpu01 汇总"}) {
-    EXPECT_EQ(read(fmt::format("time,power,op\n1,4,sum\n{}\n2,5,max\n", row)), "1970-01-01 00:00:01=4;1970-01-01 00:00:02=5;") << row;
+  for (const char* row :
+       {"Total,9,", "Grand Total:,9,", "3,9,TOTAL", "Average,9,", "\xBA\xCF\xBC\xC6,9,", "3,9,gpu01 汇总"}) {
+    EXPECT_EQ(read(fmt::format("time,power,op\n1,4,sum\n{}\n2,5,max\n", row)),
+              "1970-01-01 00:00:01=4;1970-01-01 00:00:02=5;")
+        << row;
   }
 }
 

@@ -31,7 +31,8 @@ std::vector<int> ranks_of_group(const Json& config) {
 Result<int> rank_of(std::string_view path, const Json& dump) {
   const std::optional<int> named = number_named(base_name(path), "rank");
   std::vector<int> members;
-  for (const auto& [name, config] : dump["pg_config"].members()) std::ranges::copy(ranks_of_group(config), std::back_inserter(members));
+  for (const auto& [name, config] : dump["pg_config"].members())
+    std::ranges::copy(ranks_of_group(config), std::back_inserter(members));
   const auto is_member = [&](int rank) { return members.empty() || std::ranges::find(members, rank) != members.end(); };
   if (named && is_member(*named)) return *named;
   std::set<int> ranks;
@@ -180,7 +181,8 @@ Result<void> read(Document& document, Digest& digest) {
     digest.coverage.skipped.push_back({document.path, {"a profiler's trace", "性能分析器的 trace 文件"}});
     return {};
   }
-  const Result<Json> json = is_pickle(document.head) ? read_whole(document, kLargestDump).and_then(parse_pickle) : read_json(document, kLargestDump);
+  const Result<Json> json = is_pickle(document.head) ? read_whole(document, kLargestDump).and_then(parse_pickle)
+                                                     : read_json(document, kLargestDump);
   if (!json) return fail(json.error());
   const Result<int> rank = rank_of(document.path, *json);
   if (!rank) return fail(rank.error());

@@ -143,7 +143,9 @@ Result<void> read_device_table(Document& document, Digest& digest) {
 
 bool is_dcgm_text(const Document& document) {
   return contains(document.head, "DCGM_FI_") &&
-         std::ranges::any_of(numbered_lines(document.head), [](const NumberedLine& line) { return line.text.starts_with("DCGM_FI_") && contains(line.text, "{"); });
+         std::ranges::any_of(numbered_lines(document.head), [](const NumberedLine& line) {
+           return line.text.starts_with("DCGM_FI_") && contains(line.text, "{");
+         });
 }
 
 Result<void> read_dcgm_text(Document& document, Digest& digest) {

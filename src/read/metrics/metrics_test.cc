@@ -95,10 +95,13 @@ TEST(MetricFiles, ReadsEachKind) {
       {"node_rank0_rank5 (1).csv", "step,step_time (\xB5s)\n1,80\n", "steps rank=5 @1 step=8e-05;"},
       {"r.jsonl",
        "{\"schema\":\"faultline.recording/1\",\"host\":\"a\"}\n"
-       R"({"time":"1741600010000","kind":"device","device":"2","values":{"clock_mhz":"1200"}})" "\n"
-       R"({"time":"soon","kind":"device","device":2,"values":{"clock_mhz":9}})" "\n"
+       R"({"time":"1741600010000","kind":"device","device":"2","values":{"clock_mhz":"1200"}})"
+       "\n"
+       R"({"time":"soon","kind":"device","device":2,"values":{"clock_mhz":9}})"
+       "\n"
        "{\"schema\":\"faultline.recording/1\",\"host\":\"b\"}\n"
-       R"({"time":"2025-03-10T09:47:00Z","kind":"device","device":2.0,"values":{"clock_mhz":800}})" "\n",
+       R"({"time":"2025-03-10T09:47:00Z","kind":"device","device":2.0,"values":{"clock_mhz":800}})"
+       "\n",
        "device device=2 a @1741600010 clock_mhz=1200;device device=2 b @1741600020 clock_mhz=800;line 3 was left out"},
       {"steps.json", R"([ {"rank": 1, "step": 4, "step_ms": 80} ])", "steps rank=1 @4 step=0.08;"},
       {"old_mac.jsonl", "# run 7\r{\"step\": 1, \"step_s\": 2}\r{\"step\": 2, \"step_s\": 3}\r",

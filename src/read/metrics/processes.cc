@@ -71,7 +71,8 @@ Result<void> read_host_metrics(Document& document, Digest& digest) {
         {.where = document.path, .what = "no CPU samples", .why = "no key node_cpu_PID holds [time, percent] pairs"});
   }
   auto moved = set.move_to(digest);
-  if (unread > 0) return fail({.what = fmt::format("{} samples were left out", unread), .why = "their times could not be read"});
+  if (unread > 0)
+    return fail({.what = fmt::format("{} samples were left out", unread), .why = "their times could not be read"});
   return moved;
 }
 

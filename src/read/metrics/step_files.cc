@@ -6,8 +6,8 @@
 #include "base/json.h"
 #include "base/strings.h"
 #include "model/metrics.h"
-#include "read/bytes/name_numbers.h"
 #include "read/bytes/kept_json.h"
+#include "read/bytes/name_numbers.h"
 #include "read/metrics/formats.h"
 #include "read/metrics/reading.h"
 #include "read/metrics/timer_names.h"
@@ -147,7 +147,8 @@ std::optional<int> rank_in_path(std::string_view path) {
 class Sums {
  public:
   bool are_in(const StepRecord& record) {
-    const auto timer = std::ranges::find_if(record.readings, [](const Reading& one) { return one.metric.starts_with(metric::kTimer); });
+    const auto timer = std::ranges::find_if(record.readings,
+                                            [](const Reading& one) { return one.metric.starts_with(metric::kTimer); });
     if (timer == record.readings.end()) return false;
     if (rows_ > 2 && record.step == steps_ && std::abs(timer->value - seconds_) < 0.001 * seconds_) return true;
     ++rows_;
@@ -243,7 +244,8 @@ Result<void> read_step_table(Document& document, Digest& digest) {
   return MetricTable::read(document, digest, is_step_header, [&](const TableHeader& header) -> MetricTable::AddRow {
     const std::vector<Field> fields = fields_of(header);
     return [fields, named_rank = rank_in_path(document.path), sums = Sums(),
-            has_rank = std::ranges::count(fields, Use::kRank, &Field::use) > 0](MetricTable& table, SeriesSet& set) mutable {
+            has_rank = std::ranges::count(fields, Use::kRank, &Field::use) > 0](MetricTable& table,
+                                                                                SeriesSet& set) mutable {
       StepRecord record;
       if (!has_rank) record.key.who.rank = named_rank;
       for (std::size_t column = 0; column < fields.size(); ++column) {

@@ -7,8 +7,8 @@
 
 #include "base/strings.h"
 #include "base/unicode.h"
-#include "read/bytes/kept_json.h"
 #include "live/detector/event.h"
+#include "read/bytes/kept_json.h"
 
 namespace faultline {
 namespace {

@@ -92,7 +92,8 @@ Result<ProbeSweep> parse_saved_sweep(std::string_view report) {
     return fail({.what = "another version of faultline saved these measurements"});
   }
   ProbeSweep sweep{.quote = {.time = moment_in(saved["time"])}, .transport = std::string(saved["transport"].string())};
-  if (!sweep.quote.time && !saved["time"].is_null()) return fail({.what = "the time of the measurements is unreadable or ambiguous"});
+  if (!sweep.quote.time && !saved["time"].is_null())
+    return fail({.what = "the time of the measurements is unreadable or ambiguous"});
   if (saved["hosts"].kind() != Json::Kind::kArray || saved["faults"].kind() != Json::Kind::kArray) {
     return fail({.what = "the saved measurements lack their hosts or their faults"});
   }

@@ -15,9 +15,8 @@ constexpr const char* kSweepKey = "probe.sweep";
 bool is_saved_sweep(const Document& document) {
   const std::string_view head = trim(document.head);
   if (!head.starts_with('{')) return false;
-  return contains(head, "\"faultline.report/") ||
-         (contains(head.substr(0, 80), "\"codes\"") && contains(head, "\"coverage\"") &&
-          contains(head, "\"bytes_read\""));
+  return contains(head, "\"faultline.report/") || (contains(head.substr(0, 80), "\"codes\"") &&
+                                                   contains(head, "\"coverage\"") && contains(head, "\"bytes_read\""));
 }
 
 Result<void> read_sweep(Document& document, Digest& digest) {
