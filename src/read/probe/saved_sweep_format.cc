@@ -1,6 +1,7 @@
 #include "read/probe/saved_sweep_format.h"
 
 #include "base/strings.h"
+#include "read/bytes/kept_json.h"
 #include "read/probe/saved_sweep.h"
 
 namespace faultline {
@@ -14,13 +15,12 @@ constexpr const char* kSweepKey = "probe.sweep";
 bool is_saved_sweep(const Document& document) {
   const std::string_view head = trim(document.head);
   if (!head.starts_with('{')) return false;
-  return contains(head.substr(0, 80), "\"faultline.report/") ||
-         (contains(head.substr(0, 80), "\"codes\"") && contains(head, "\"coverage\"") &&
-          contains(head, "\"bytes_read\""));
+  return contains(head, "\"faultline.report/") || (contains(head.substr(0, 80), "\"codes\"") &&
+                                                   contains(head, "\"coverage\"") && contains(head, "\"bytes_read\""));
 }
 
 Result<void> read_sweep(Document& document, Digest& digest) {
-  Result<ProbeSweep> sweep = read_whole(document, kLargestReport).and_then(probe::parse_saved_sweep);
+  Result<ProbeSweep> sweep = read_json_text(document, kLargestReport).and_then(probe::parse_saved_sweep);
   if (!sweep) return fail(sweep.error());
   sweep->quote.file = document.path;
   digest.attributes.push_back(
