@@ -19,6 +19,9 @@ endif()
 
 if(FAULTLINE_SANITIZERS)
   add_compile_options(-fsanitize=${FAULTLINE_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # A relative path, so that two checkouts share their cache entries.
+  file(RELATIVE_PATH ignored ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_LIST_DIR}/sanitizer-ignore.txt)
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${ignored}>)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${FAULTLINE_SANITIZERS})
 endif()

@@ -29,9 +29,10 @@ faultline_program(probe_fuzz
   USES base live_probe live_probe_agent live_probe_judge model read_probe report_probe)
 faultline_program(rules_fuzz SOURCES rules_fuzz.cc USES base knowledge knowledge_files model)
 
+add_dependencies(log_fuzz simulate-job)
+
 get_directory_property(programs BUILDSYSTEM_TARGETS)
 foreach(program IN LISTS programs)
-  add_dependencies(${program} simulate-job)
   string(REGEX REPLACE "_fuzz$" "" name ${program})
   add_test(NAME ${program} COMMAND nice fuzz/run.sh ${PROJECT_BINARY_DIR} ${name} -seed=1 -max_total_time=3
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
