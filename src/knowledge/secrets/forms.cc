@@ -40,7 +40,8 @@ Server=db;Pwd=«made-up»
 password=None password='' --password --user bob password=$PASS login(password=args.password) secret: ***
 open /etc/passwd: Permission denied; OLDPWD=/a PWD=/b; Secret::Load; secret "x" not found)x"},
         {"key |keyid", kAny,
-         named("(?i:(?:api|access|secret|private|auth|account|app|licen[sc]e|master|encryption|signing|wandb|openai)"
+         named("(?i:(?:api|access|secret|private|auth|account|app|licen[sc]e|master|encryption|signing|"
+               "service|admin|wandb|openai|ngc|comet|swanlab|obs|aws)"
                "[_ -]?key(?:_?id|_base)?|client-key-data)"),
          R"x(api_key=b'«made-up»' AWS_SECRET_ACCESS_KEY=«/made/up» --api-key «made-up» X-Api-Key: «made-up»
 os.environ["WANDB_API_KEY"] = "«made-up»"
@@ -88,9 +89,10 @@ tcp://10.0.0.1:29500 ssh://git@git.example:22/x docker://registry:5000/torch@sha
          R"x(https_proxy=«bob:made-up»@proxy.example:80 «bob:made-up»@tcp(db:3306)
 https_proxy=proxy.example:80 [proxy:0:1@gpu7])x"},
         {"authoriz|cookie|bearer", kAny,
-         "(?i:authorization)" + is + "b?(?:" + quote + R"()?((?:[A-Za-z][\w-]* )?[^\s"'\\]+)|(?i:cookie))" + is +
-             "(?:" + quote + R"()?([\w.-]+=[^\r\n"'\\]+)|(?i:\bbearer) ([\w.~+/=-]{8,}))",
+         "(?i:authorization)" + is + "b?(?:" + quote + R"()?((?:[A-Za-z][\w-]* )?[^\s"'\\]+)|(?i:cookies?))" + is +
+             "(?:" + quote + R"()?(?:([\w.-]+=[^\r\n"'\\]+)|\{'\w+': '([^'\n]+))|(?i:\bbearer) ([\w.~+/=-]{8,}))",
          R"x(-H 'Authorization: «Basic bWFkZTp1cA==»' -H "Cookie: «id=made; up=1»" bearer «made-up-value»
+cookies={'session': '«made-up»'}
 authorization: permission denied; cookie: 0x1f; Bearer token missing)x"},
         {"wandb |swanlab", kAny,
          "(?:wandb|swanlab)" + blank + R"(["']?login(?:)" + blank + R"(["']?(?:--host[ =]\S+|-[\w-]+))*)" + blank +
