@@ -1,4 +1,4 @@
-# The libFuzzer programs, which scripts/fuzz builds and runs.
+# The libFuzzer programs, which scripts/fuzz builds and runs. As a test, each has a short run on its seeds.
 if(NOT FAULTLINE_SANITIZERS MATCHES "fuzzer")
   return()
 endif()
@@ -9,7 +9,7 @@ faultline_program(ascend_fd_fuzz
   USES ascend_fd base knowledge knowledge_files model read read_ascend_fd read_bytes read_jobs read_lines)
 faultline_program(collect_fuzz
   SOURCES collect_fuzz.cc
-  USES base knowledge knowledge_files live_collect live_net model read_bytes)
+  USES base knowledge knowledge_files live_collect live_collect_cluster live_collect_find live_net model read_bytes)
 faultline_program(detector_fuzz SOURCES detector_fuzz.cc USES base live_detector live_net)
 faultline_program(digest_fuzz SOURCES digest_fuzz.cc USES base model read_bytes read_digest)
 faultline_program(document_fuzz SOURCES document_fuzz.cc USES base model read_bytes)
@@ -31,5 +31,12 @@ faultline_program(probe_fuzz
   USES base live_probe live_probe_agent live_probe_judge model read_probe report_probe)
 faultline_program(rules_fuzz SOURCES rules_fuzz.cc USES base knowledge knowledge_files model)
 
+add_dependencies(log_fuzz simulate-job)
+
 get_directory_property(programs BUILDSYSTEM_TARGETS)
-add_custom_target(fuzzers DEPENDS ${programs})
+foreach(program IN LISTS programs)
+  string(REGEX REPLACE "_fuzz$" "" name ${program})
+  add_test(NAME ${program} COMMAND nice fuzz/run.sh ${PROJECT_BINARY_DIR} ${name} -seed=1 -max_total_time=3
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${program} PROPERTIES TIMEOUT 900)
+endforeach()

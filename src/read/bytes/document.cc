@@ -1,14 +1,17 @@
 #include "read/bytes/document.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <optional>
+#include <utility>
 
 #include "base/files.h"
 #include "base/output/privacy.h"
+#include "base/strings.h"
 #include "read/bytes/archive_reader.h"
 #include "read/bytes/damage.h"
 #include "read/bytes/decompress.h"
@@ -22,11 +25,12 @@ using namespace std::string_view_literals;
 
 constexpr std::size_t kHeadBytes = 8 * 1024;
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+constexpr std::string_view kNoBreakSpace = "\u00a0";
 constexpr std::string_view kAppleMetadata = "\0\5\26\7"sv;  // the "._NAME" twin that macOS packs with each file
 
 class FileSource final : public ByteSource {
  public:
-  explicit FileSource(int fd) : fd_(fd) {}
+  FileSource(int fd, std::int64_t size) : fd_(fd), size_(size) {}
 
   Result<std::size_t> read(std::span<char> buffer) override {
     ssize_t count = 0;
@@ -35,6 +39,11 @@ class FileSource final : public ByteSource {
     } while (count < 0 && errno == EINTR);
     if (count < 0) return fail(error_of(Damage::kUnreadable, fail_with_errno({}, {}).value().why));
     bytes_read_ += count;
+    // The files of /sys, which have no blocks, always give fewer bytes than they claim.
+    if (struct stat now{};
+        count == 0 && bytes_read_ < size_ && fstat(fd_, &now) == 0 && (now.st_size != size_ || now.st_blocks > 0)) {
+      return fail(error_of(Damage::kShrank));
+    }
     return count;
   }
 
@@ -42,6 +51,7 @@ class FileSource final : public ByteSource {
 
  private:
   int fd_;
+  std::int64_t size_;  // when it was listed
   std::int64_t bytes_read_ = 0;
 };
 
@@ -129,6 +139,35 @@ class Metered final : public ByteSource {
   std::int64_t bytes_ = 0;
 };
 
+// Delivers text with every `from` turned into `to`. One that two reads share stays as it is.
+class Replacing final : public ByteSource {
+ public:
+  Replacing(ByteSource& source, std::string_view from, char to) : source_(source), from_(from), to_(to) {}
+
+  Result<std::size_t> read(std::span<char> buffer) override {
+    return source_.read(buffer).map([&](std::size_t count) {
+      std::size_t size = 0;
+      for (std::string_view rest(buffer.data(), count); !rest.empty(); ++size) {
+        buffer[size] = consume(rest, from_) ? to_ : std::exchange(rest, rest.substr(1)).front();
+      }
+      return size;
+    });
+  }
+
+ private:
+  ByteSource& source_;
+  std::string_view from_;
+  char to_;
+};
+
+// A progress bar is redrawn with '\r' too, on what is one line to its reader.
+bool has_bare_returns(std::string_view head) {
+  return !contains(head, "\n") && contains(head, "\r") && !contains(head, "%|");
+}
+
+// As text has that was copied from a web page or a chat. A digest must stay as its checksum knows it.
+bool has_no_break_spaces(std::string_view head) { return contains(head, kNoBreakSpace) && !contains(head, "{\""); }
+
 // A log that was truncated while its writer went on starts with a hole.
 void drop_leading_zeros(Lookahead& bytes) {
   if (!bytes.head().starts_with("\0\0"sv)) return;
@@ -147,7 +186,7 @@ class Unpacker {
     if (std::optional<Text> reason = reason_to_pass_over(path, bytes.head())) return skip(path, std::move(*reason));
 
     const std::unique_ptr<ByteSource> unpacked = decompress(bytes.head(), bytes);
-    if (!unpacked && !is_archive(bytes.head())) return decode(path, bytes);
+    if (!unpacked && !is_archive(path, bytes.head())) return decode(path, bytes);
     if (depth >= kMaxNesting) {
       return skip(path, say("packed in more than {} layers", "压缩或打包超过 {} 层", kMaxNesting));
     }
@@ -157,8 +196,8 @@ class Unpacker {
   }
 
  private:
-  void open_entries(const std::string& path, ByteSource& source, int depth) {
-    ArchiveReader archive(source);
+  void open_entries(const std::string& path, Lookahead& bytes, int depth) {
+    ArchiveReader archive(bytes, bytes.head());
     while (!expansion_.exhausted()) {
       const Result<std::optional<ArchiveEntry>> entry = archive.next();
       if (!entry) return skip(path, skip_reason(entry.error()));
@@ -166,7 +205,7 @@ class Unpacker {
       if (++expansion_.entries > kMaxArchiveEntries) {
         return skip(path, say("only its first {} entries were read", "只读取了前 {} 个条目", kMaxArchiveEntries));
       }
-      open_entry(path + "/" + (*entry)->name, (*entry)->kind, archive, depth);
+      open_entry((*entry)->name.empty() ? path : path + "/" + (*entry)->name, (*entry)->kind, archive, depth);
     }
     skip(path, skip_reason(error_of(Damage::kExpandsTooMuch)));
   }
@@ -181,6 +220,8 @@ class Unpacker {
         return skip(path, {"a pipe, socket or device", "管道、套接字或设备文件"});
       case ArchiveEntry::Kind::kEncrypted:
         return skip(path, {"encrypted; unpack it first", "已加密，请先解压"});
+      case ArchiveEntry::Kind::kLost:
+        return skip(path, skip_reason(error_of(Damage::kEntriesLost)));
       case ArchiveEntry::Kind::kFile:
         Metered metered(bytes, expansion_);
         return open(path, metered, depth);
@@ -189,18 +230,24 @@ class Unpacker {
 
   void decode(const std::string& path, Lookahead& bytes) {
     drop_leading_zeros(bytes);
-    if (const Encoding encoding = guess_encoding(bytes.head()); encoding != Encoding::kBytes) {
-      Utf16Source decoded(bytes, encoding);
-      Lookahead text(decoded);
-      return deliver(path, text);
-    }
     if (bytes.head().starts_with(kUtf8Mark)) bytes.drop(kUtf8Mark.size());
-    deliver(path, bytes);
+    // Each layer reads from the one before.
+    std::vector<std::pair<std::unique_ptr<ByteSource>, std::unique_ptr<Lookahead>>> layers;
+    Lookahead* text = &bytes;
+    const auto add = [&](std::unique_ptr<ByteSource> layer) {
+      auto ahead = std::make_unique<Lookahead>(*layer);
+      text = layers.emplace_back(std::move(layer), std::move(ahead)).second.get();
+    };
+    if (std::unique_ptr<ByteSource> decoded = decode_wide_text(bytes.head(), bytes)) add(std::move(decoded));
+    const bool is_text = looks_like_text(text->head());
+    if (is_text && has_bare_returns(trim(text->head()))) add(std::make_unique<Replacing>(*text, "\r", '\n'));
+    if (is_text && has_no_break_spaces(text->head())) add(std::make_unique<Replacing>(*text, kNoBreakSpace, ' '));
+    deliver(path, *text, is_text);
   }
 
-  void deliver(const std::string& path, Lookahead& bytes) {
+  void deliver(const std::string& path, Lookahead& bytes, bool is_text) {
     if (!bytes.head().empty() || !bytes.error()) {
-      Document document{.path = path, .head = bytes.head(), .bytes = &bytes, .is_text = looks_like_text(bytes.head())};
+      Document document{.path = path, .head = bytes.head(), .bytes = &bytes, .is_text = is_text};
       visit_(document);
     }
     if (bytes.error()) skip(path, skip_reason(*bytes.error()));
@@ -226,7 +273,7 @@ void for_each_document(const InputFile& file, const std::function<void(Document&
   }
   const int fd = is_standard_input ? STDIN_FILENO : opened.get();
   note_input(fd);
-  FileSource source(fd);
+  FileSource source(fd, file.size);
   Unpacker(visit, skipped, {source, limit}).open(file.path, source, 0);
 }
 

@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "base/time.h"
 #include "base/unicode.h"
+#include "knowledge/secrets/mask.h"
 #include "model/attribute_keys.h"
 #include "read/bytes/encoding.h"
 #include "read/jobs/cann_blocks.h"
@@ -35,7 +36,8 @@ constexpr std::int64_t kRememberedLines = 256;
 
 std::vector<SharedString> kept(const std::vector<std::string_view>& lines) {
   std::vector<SharedString> copies;
-  for (const std::string_view line : lines) copies.emplace_back(shorten(to_utf8(line), kNeighbourBytes));
+  for (const std::string_view line : lines)
+    copies.emplace_back(shorten(without_secrets(to_utf8(line)), kNeighbourBytes));
   return copies;
 }
 
@@ -288,7 +290,9 @@ class LogReader {
       if (event.captures.contains(mark::kFatal)) tracebacks_.note_end(line);
       if (source == Source::kService) note_event(event, candidate);
       Event* first = sink_.add(std::move(event));
-      if (first == nullptr || events_with_neighbours_++ >= kMostWithNeighbours) continue;
+      if (first == nullptr) continue;
+      for (auto& [name, value] : first->captures) mask_part_of(line.text, value);  // its quote may be only a part
+      if (events_with_neighbours_++ >= kMostWithNeighbours) continue;
       first->quote.before = kept(candidate.lines_before(kNeighbours));
       first->quote.after = kept(candidate.lines_after(kNeighbours));
     }
