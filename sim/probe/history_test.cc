@@ -116,6 +116,8 @@ TEST_F(Days, AFileThatIsNoHistoryIsRefusedAndKept) {
            {"my notes", "not a probe history"},
            {R"({"schema": "faultline.report/1"})", "not a probe history"},
            {R"({"schema": "faultline.probe-history/2", "links": {}})", "newer"},
+           {R"({"schema": "faultline.probe-history/1", "links": {"b": {"recent": [], "bad_since": "1.7E+09"}}})",
+            "'b' is damaged"},
            {R"({"schema": "faultline.probe-history/1", "links": {"a": {"recent": [[1]]}}})", "'a' is damaged"}}) {
     scratch_.write("history", text);
     const Result<Hindsight> result = update_history(path_, survey_, {}, {});

@@ -15,6 +15,7 @@
 #include "knowledge/secrets/mask.h"
 #include "model/read_in_part.h"
 #include "read/ascend_fd/cleaned.h"
+#include "read/bytes/counted_source.h"
 #include "read/bytes/damage.h"
 #include "read/bytes/encoding.h"
 #include "read/bytes/heading.h"
@@ -46,25 +47,6 @@ struct Part {
 struct FileResult {
   std::vector<Part> parts;
   std::vector<Skipped> skipped;
-};
-
-class CountedSource final : public ByteSource {
- public:
-  CountedSource(ByteSource& source, std::function<void(std::int64_t)> on_bytes)
-      : source_(source), on_bytes_(std::move(on_bytes)) {}
-
-  Result<std::size_t> read(std::span<char> buffer) override {
-    Result<std::size_t> count = source_.read(buffer);
-    if (count) on_bytes_(static_cast<std::int64_t>(*count));
-    failed_ |= !count;
-    return count;
-  }
-  [[nodiscard]] bool failed() const { return failed_; }
-
- private:
-  ByteSource& source_;
-  std::function<void(std::int64_t)> on_bytes_;
-  bool failed_ = false;
 };
 
 // A report that was saved beside its logs quotes them.

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/output/privacy.h"
 #include "base/strings.h"
+#include "read/bytes/counted_source.h"
 #include "read/digest/digest_file.h"
 #include "read/fabric/facts.h"
 #include "read/fabric/load.h"
@@ -15,20 +16,6 @@ namespace faultline::fabric {
 namespace {
 
 constexpr std::size_t kSysfsFileBytes = 4096;
-
-class CountedSource final : public ByteSource {
- public:
-  CountedSource(ByteSource& source, std::int64_t& total) : source_(source), total_(total) {}
-  Result<std::size_t> read(std::span<char> buffer) override {
-    Result<std::size_t> count = source_.read(buffer);
-    total_ += static_cast<std::int64_t>(count.value_or(0));
-    return count;
-  }
-
- private:
-  ByteSource& source_;
-  std::int64_t& total_;
-};
 
 // A copy of /sys/class/infiniband/DEVICE has the GUID in one file, and the address in the link or folder beside it.
 std::optional<Dump> read_sysfs_folder(const InputFile& file) {
@@ -85,7 +72,7 @@ Result<std::vector<Dump>> load_dumps(std::span<const std::string> paths, Coverag
       coverage.skipped.push_back({document.path, not_a_dump()});
       return;
     }
-    CountedSource counted(*document.bytes, coverage.bytes_read);
+    CountedSource counted(*document.bytes, [&](std::int64_t bytes) { coverage.bytes_read += bytes; });
     Document counted_document = document;
     counted_document.bytes = &counted;
     Result<Dump> dump = read_dump(counted_document, *format);

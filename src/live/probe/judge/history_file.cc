@@ -42,6 +42,8 @@ std::optional<History::Record> record_from(const Json& json) {
   if (const std::optional<Time> since = time_from_seconds(json["bad_since"])) {
     record.bad = {*since, sample_from(json["last_good"])};
   }
+  const bool lost_last_good = record.bad && !record.bad->last_good && !json["last_good"].is_null();
+  if (lost_last_good || (!record.bad && !json["bad_since"].is_null())) return std::nullopt;
   return record;
 }
 
