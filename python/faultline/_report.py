@@ -92,6 +92,7 @@ class Job:
     name: str
     attempt: int
     verdict: Verdict
+    files: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -190,7 +191,10 @@ def to_report(data: Mapping[str, Any]) -> Report:
             )
             for finding in data["findings"]
         ),
-        jobs=tuple(Job(job["name"], job["attempt"], _verdict(job["verdict"])) for job in data["jobs"]),
+        jobs=tuple(
+            Job(job["name"], job["attempt"], _verdict(job["verdict"]), tuple(job.get("files", ())))
+            for job in data["jobs"]
+        ),
         coverage=Coverage(
             **_pick(coverage, "files_read bytes_read"),
             skipped=tuple(Skipped(one["file"], one["reason"]) for one in coverage["skipped"]),

@@ -148,7 +148,9 @@ class FaultList {
   }
 
   [[nodiscard]] Json to_event(const Event& event, const Place& place, const std::string& code, bool is_custom) {
-    const auto time_of = [](const Quote& quote) { return quote.time ? stamp_of(*quote.time, ' ') : ""; };
+    const auto time_of = [](const Quote& quote) {
+      return quote.time ? stamp_of(*quote.time - quote.shift * kMinute, ' ') : "";
+    };
     Json::Array occurrences = {Json::Array{time_of(event.quote), event.quote.text}};
     if (event.last) occurrences.emplace_back(Json::Array{time_of(*event.last), event.last->text});
     return Json::Object{{"event_code", code},

@@ -5,7 +5,7 @@
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "diagnose/nodes/settle.h"
-#include "diagnose/runs/series_of_run.h"
+#include "diagnose/runs/job_folders.h"
 #include "diagnose/runs/timeline.h"
 #include "read/ascend_fd/cleaned.h"
 #include "read/own/collection_facts.h"
@@ -77,19 +77,28 @@ Result<Diagnosis> diagnose(Digest digest, const Knowledge& knowledge, const Choi
   if (all.fabric && !backdrop.sweeps.empty()) backdrop.fabric_faults = all.fabric->findings();
   all.sections = settle_node_facts(digest, knowledge);
   backdrop.links = find_instance_links(digest);
-  resolve_years(digest);
+  settle_times(digest);
   all.runs = split_runs(digest);
   if (all.runs.empty()) all.runs.emplace_back();
-  for (Run& run : all.runs)
-    if (run.is_last) run.facts.tails = digest.tails;  // TEMP
+  // Instances that lost a link to each other need the logs of each other's nodes.
+  std::map<std::string_view, Digest> by_folder;
+  if (backdrop.links.failures.empty()) by_folder = take_node_facts(digest, all.runs);
   backdrop.nodes = std::move(digest);
-  backdrop.worst_of_nodes = explain_faults(node_occurrences(backdrop), {.knowledge = &knowledge});
+  const auto explain = [&](Backdrop& one) {
+    one.worst_of_nodes = explain_faults(node_occurrences(one), {.knowledge = &knowledge});
+  };
+  for (auto& [folder, facts] : by_folder) {
+    Backdrop& own = all.backdrops_of_jobs.emplace(folder, backdrop).first->second;
+    append(own.nodes, std::move(facts));
+    explain(own);
+  }
+  explain(backdrop);
 
-  SeriesOfRuns series(backdrop.nodes.series, all.runs);
   for (const Run& run : all.runs) {
-    // Measurements are of a job's last attempt.
-    const std::span<const Series> own = run.is_last ? series.of_job(run.job) : std::span<const Series>();
-    all.decisions.push_back(decide(std::make_shared<const Situation>(backdrop, run, own, &run == &all.runs.back())));
+    const auto own = all.backdrops_of_jobs.find(run.folder);
+    const Backdrop& behind = own == all.backdrops_of_jobs.end() ? backdrop : own->second;
+    const std::span<const Series> series = run.job.empty() ? backdrop.nodes.series : run.facts.series;
+    all.decisions.push_back(decide(std::make_shared<const Situation>(behind, run, series, &run == &all.runs.back())));
   }
   if (!backdrop.links.failures.empty()) decide_linked_instances(all);
   return choose_lead(all, choice).map([&](std::size_t lead) {

@@ -1,6 +1,7 @@
 // From a digest to a decision on every job and attempt in it. No I/O, no vendor's strings, and no sentences.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -21,8 +22,9 @@ struct Choice {
 // Its decisions point into it, and it into the knowledge that it was made with.
 struct Diagnosis {
   std::unique_ptr<analysis::Backdrop> backdrop;
-  std::vector<analysis::Run> runs;            // one without facts if the input holds no job
-  std::vector<analysis::Decision> decisions;  // one for each
+  std::map<std::string, analysis::Backdrop> backdrops_of_jobs;  // by folder, where that holds logs of nodes too
+  std::vector<analysis::Run> runs;                              // one without facts if the input holds no job
+  std::vector<analysis::Decision> decisions;                    // one for each
   std::size_t lead = 0;
   std::optional<fabric::JobFabric> fabric;
   std::vector<Section> sections;  // on the nodes' hardware

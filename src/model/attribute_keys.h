@@ -15,6 +15,8 @@ inline constexpr const char* kWorldSize = "job.size";
 inline constexpr const char* kJobId = "job.id";
 // Some of what its writer wrote is lost, so its silence says nothing.
 inline constexpr const char* kReadInPart = "job.read_in_part";
+// A later attempt in its file begins with its line.
+inline constexpr const char* kRestart = "job.restart";
 // The number of the attempt that holds its line, from 0. Given only where earlier attempts were not kept.
 inline constexpr const char* kAttemptNumber = "job.attempt";
 

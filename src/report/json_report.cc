@@ -31,7 +31,7 @@ class Converter {
     Json json = Json::Object{{"node", or_null(quote.node)},
                              {"file", quote.file},
                              {"line", quote.line > 0 ? Json(quote.line) : Json()},
-                             {"time", time_or_null(quote.time)},
+                             {"time", time_or_null(quote.time ? *quote.time - quote.shift * kMinute : quote.time)},
                              {"text", quote.text}};
     if (!quote.before.empty()) json.add("before", Json::array_of(quote.before));
     if (!quote.after.empty()) json.add("after", Json::array_of(quote.after));
@@ -101,7 +101,10 @@ class Converter {
   }
 
   Json operator()(const JobVerdict& job) const {
-    return Json::Object{{"name", job.name}, {"attempt", job.attempt}, {"verdict", (*this)(job.verdict)}};
+    return Json::Object{{"name", job.name},
+                        {"attempt", job.attempt},
+                        {"files", Json::array_of(job.files)},
+                        {"verdict", (*this)(job.verdict)}};
   }
 
   Json operator()(const Skipped& skipped) const {

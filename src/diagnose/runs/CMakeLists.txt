@@ -1,1 +1,1 @@
-faultline_layer(diagnose_runs USES base model)
+faultline_layer(diagnose_runs USES base model read_bytes read_jobs)

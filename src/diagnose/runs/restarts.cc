@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "diagnose/runs/timeline.h"
+
 namespace faultline::analysis {
 namespace {
 
-// The processes of one attempt start within this time of each other.
-constexpr Duration kStartingTogether = 2 * kMinute;
 constexpr std::size_t kMostStartingTogether = 256;
-// A start after this much silence is a new run, even if it takes nothing over from the old one.
+// A file that starts after this much silence is of a new run, even if it takes nothing over from the old one.
 constexpr Duration kLongSilence = kHour;
 // A launcher's other ranks may still print for a while after the first has failed.
 constexpr Duration kWindingDown = kMinute;
@@ -64,6 +64,7 @@ void RestartFinder::add(const Life& life) {
   } else if (life.change != Change::kActive && life.change != Change::kRecovered) {
     endings_.push_back(time);
   }
+  if (life.change == Change::kToldToStop && who.pid) stops_.push_back(time);
   if (life.change != Change::kExited) return;
   failures_.push_back(time);
   if (who.rank && who.pid) spans_.push_back({time, time, {Slot::Kind::kExitOfRank, *who.rank}, who.pid});
@@ -99,7 +100,7 @@ bool RestartFinder::is_second_holder(const Span& holder, const Span& span) const
 
 std::vector<Time> RestartFinder::cuts() && {
   add_spans_of_processes();
-  for (std::vector<Time>* times : {&failures_, &endings_, &steps_, &all_times_})
+  for (std::vector<Time>* times : {&failures_, &endings_, &stops_, &files_began_, &steps_, &all_times_})
     std::sort(times->begin(), times->end());
   std::stable_sort(spans_.begin(), spans_.end(), [](const Span& a, const Span& b) { return a.begin < b.begin; });
   std::vector<Time> alive_until;  // of all spans up to each
@@ -115,15 +116,17 @@ std::vector<Time> RestartFinder::cuts() && {
     const bool takes_over = holder != holders.end() && is_second_holder(*holder->second, span);
     const bool is_exit = span.slot.kind == Slot::Kind::kExitOfRank;
     const std::optional<Time> previous = latest_within(all_times_, attempt_began, span.begin);
+    // Within a file, a leap in time may be the clock's.
+    const std::optional<Time> opened = latest_within(files_began_, span.begin - kStartUp, span.begin + 1);
     const bool after_failure =
-        !is_exit && latest_within(failures_, attempt_began, span.begin - (span.is_work ? kWindingDown : kSecond));
-    const bool after_silence = !is_exit && !span.is_work && previous && span.begin - *previous > kLongSilence;
+        !is_exit && (latest_within(failures_, attempt_began, span.begin - (span.is_work ? kWindingDown : kSecond)) ||
+                     (opened && span.is_work && latest_within(stops_, attempt_began, *opened - kSecond / 2)));
+    const bool after_silence = !is_exit && !span.is_work && opened && previous && span.begin - *previous > kLongSilence;
 
     std::size_t first = i;  // of the new attempt, whose other processes may have started a little earlier
     while (takes_over && !is_exit && first > 0 && i - first < kMostStartingTogether && !spans_[first - 1].is_work &&
            spans_[first - 1].begin - holder->second->end > span.begin - spans_[first - 1].begin &&
-           span.begin - spans_[first - 1].begin < kStartingTogether &&
-           spans_[first - 1].slot.kind != Slot::Kind::kExitOfRank) {
+           span.begin - spans_[first - 1].begin < kStartUp && spans_[first - 1].slot.kind != Slot::Kind::kExitOfRank) {
       --first;
     }
     const Time begin = spans_[first].begin;
@@ -137,6 +140,13 @@ std::vector<Time> RestartFinder::cuts() && {
       for (; first < i; ++first) holders[spans_[first].slot] = &spans_[first];
     }
     holders[span.slot] = &span;
+  }
+  for (const auto& [ended, began] : known_cuts_) {
+    const auto next = std::ranges::upper_bound(cuts, ended - kWindingDown);
+    const bool is_known = std::any_of(next, std::ranges::upper_bound(cuts, began + 1), [&, ended = ended](Time cut) {
+      return !latest_within(steps_, cut, ended) && !latest_within(failures_, cut, ended);
+    });
+    if (!is_known) cuts.insert(std::ranges::upper_bound(cuts, ended), ended + 1);
   }
   return cuts;
 }

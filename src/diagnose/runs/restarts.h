@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "model/event.h"
@@ -22,6 +23,10 @@ class RestartFinder {
   void add(const Fact& fact) {
     note_activity(fact.who, fact.quote);
   }
+
+  // A file shows by itself that one attempt ended and the next began at these times.
+  void add_cut(Time ended, Time began) { known_cuts_.emplace_back(ended, began); }
+  void add_file(Time began) { files_began_.push_back(began); }
 
   // The times at which an attempt after the first begins, ascending.
   [[nodiscard]] std::vector<Time> cuts() &&;
@@ -56,6 +61,9 @@ class RestartFinder {
   std::vector<Span> spans_;
   std::vector<Time> failures_;  // exits that a launcher reported
   std::vector<Time> endings_;   // those, and every other sign that a run was over
+  std::vector<Time> stops_;     // of single processes by their launcher
+  std::vector<std::pair<Time, Time>> known_cuts_;
+  std::vector<Time> files_began_;
   std::vector<Time> steps_;
   std::vector<Time> all_times_;
 };

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 #include <unordered_map>
 #include <utility>
 
 #include "base/disjoint_sets.h"
 #include "base/strings.h"
+#include "diagnose/runs/job_folders.h"
+#include "diagnose/runs/jobs.h"
 #include "diagnose/runs/sites.h"
 #include "diagnose/runs/timeline.h"
 #include "model/attribute_keys.h"
@@ -15,16 +18,13 @@
 namespace faultline::analysis {
 namespace {
 
-// Further apart than any two clocks of one cluster, time zones included.
-constexpr Duration kSameRunWithin = 26 * kHour;
 constexpr int kMostAttempts = 100'000'000;  // a digest may claim any number
 
 // Stretches that are taken to be one run, with what they claim about it.
 struct Cluster {
   std::vector<std::size_t> stretches;
   std::set<std::size_t> sites;
-  std::optional<Time> first;
-  std::optional<Time> last;
+  Period period;
   std::unordered_map<int, int> pid_by_rank;
   std::unordered_map<int, std::string_view> node_by_rank;
   std::map<std::string_view, std::string_view> id_by_group;  // of each process's first group
@@ -40,15 +40,10 @@ bool disagree(const Map& few, const Map& many) {
   });
 }
 
-Duration distance(const Cluster& a, const Cluster& b) {
-  if (!a.first || !b.first) return 0;
-  return std::max<Duration>({*a.first - *b.last, *b.first - *a.last, 0});
-}
-
 bool can_join(const Cluster& run, const Cluster& more) {
   return std::none_of(more.sites.begin(), more.sites.end(),
                       [&](std::size_t site) { return run.sites.contains(site); }) &&
-         distance(run, more) < kSameRunWithin &&
+         run.period.gap_to(more.period) < kSameRunWithin &&
          (run.job_id.empty() || more.job_id.empty() || run.job_id == more.job_id) &&
          !disagree(run.pid_by_rank, more.pid_by_rank) && !disagree(run.node_by_rank, more.node_by_rank) &&
          !disagree(run.id_by_group, more.id_by_group);
@@ -57,8 +52,7 @@ bool can_join(const Cluster& run, const Cluster& more) {
 void absorb(Cluster& run, Cluster&& more) {
   run.stretches.insert(run.stretches.end(), more.stretches.begin(), more.stretches.end());
   run.sites.merge(more.sites);
-  if (more.first) run.first = std::min(run.first.value_or(*more.first), *more.first);
-  if (more.last) run.last = std::max(run.last.value_or(*more.last), *more.last);
+  run.period.add(more.period);
   run.pid_by_rank.merge(more.pid_by_rank);
   run.node_by_rank.merge(more.node_by_rank);
   run.id_by_group.merge(more.id_by_group);
@@ -66,7 +60,7 @@ void absorb(Cluster& run, Cluster&& more) {
 }
 
 Cluster cluster_of(const Stretch& stretch, std::size_t index) {
-  Cluster cluster{.stretches = {index}, .sites = {stretch.site}, .first = stretch.first, .last = stretch.last};
+  Cluster cluster{.stretches = {index}, .sites = {stretch.site}, .period = stretch.period};
   // Only what a process or its launcher says of it: a rank in a file's name may count within the node.
   for (const Life* life : stretch.lives) {
     const Who& who = life->who;
@@ -85,17 +79,18 @@ Cluster cluster_of(const Stretch& stretch, std::size_t index) {
       continue;
     if (!member->alias.empty()) cluster.id_by_group.emplace(member->group, member->alias);
   }
-  cluster.job_id = stretch.job_id;
+  cluster.job_id = stretch.file->signs.job_id;
   return cluster;
 }
 
 // A communicator's id is made anew in every run, so sharing one settles it, whatever the clocks say.
 std::vector<Cluster> join_by_group_ids(const std::vector<Stretch>& stretches) {
   DisjointSets sets(stretches.size());
-  std::unordered_map<std::string_view, std::size_t> first_with_id;
+  std::map<std::pair<std::size_t, std::string_view>, std::size_t> first_with_id;
   for (std::size_t i = 0; i < stretches.size(); ++i) {
     for (const Member* member : stretches[i].members) {
-      if (!member->alias.empty()) sets.unite(i, first_with_id.try_emplace(member->alias, i).first->second);
+      if (!member->alias.empty())
+        sets.unite(i, first_with_id.try_emplace({stretches[i].file->job, member->alias}, i).first->second);
     }
   }
   std::vector<Cluster> clusters(stretches.size());
@@ -108,20 +103,26 @@ std::vector<Cluster> join_by_group_ids(const std::vector<Stretch>& stretches) {
 std::vector<Cluster> join_the_rest(std::vector<Cluster> clusters, const std::vector<Stretch>& stretches) {
   const auto lead = [&](const Cluster& cluster) -> const Stretch& { return stretches[cluster.stretches.front()]; };
   const auto order = [&](const Cluster& cluster) {
-    return std::tuple(!cluster.first, -lead(cluster).all_stretches, lead(cluster).later_stretches);
+    return std::tuple(lead(cluster).file->job, !cluster.period.first, -lead(cluster).all_stretches,
+                      lead(cluster).later_stretches);
   };
   std::stable_sort(clusters.begin(), clusters.end(),
                    [&](const Cluster& a, const Cluster& b) { return order(a) < order(b); });
   std::vector<Cluster> runs;
+  std::size_t first_of_job = 0;
   for (Cluster& cluster : clusters) {
     const Stretch& own = lead(cluster);
+    if (!runs.empty() && lead(runs.back()).file->job != own.file->job) first_of_job = runs.size();
     const auto cost = [&](const Cluster& run) {
       const Stretch& other = lead(run);
       const bool in_step = own.all_stretches == other.all_stretches && own.later_stretches == other.later_stretches;
-      return std::tuple(own.folder != other.folder, !in_step, distance(run, cluster), other.later_stretches);
+      const Duration lag =
+          own.later_stretches == 0 ? 0 : std::abs(run.period.first.value_or(0) - own.period.first.value_or(0));
+      return std::tuple(own.folder != other.folder, !in_step, run.period.gap_to(cluster.period),
+                        own.period.first ? lag : 0, other.later_stretches);
     };
     Cluster* best = nullptr;
-    for (Cluster& run : runs) {
+    for (Cluster& run : std::span(runs).subspan(first_of_job)) {
       if ((best == nullptr || cost(run) < cost(*best)) && can_join(run, cluster)) best = &run;
     }
     if (best == nullptr) best = &runs.emplace_back();
@@ -130,18 +131,11 @@ std::vector<Cluster> join_the_rest(std::vector<Cluster> clusters, const std::vec
   return runs;
 }
 
-// Lines that merely carry a time do not make a job, nor does a tool that was run on the node afterwards.
-bool shows_a_job(const Stretch& stretch) {
-  return stretch.has_other_facts || std::ranges::any_of(stretch.lives, [](const Life* life) {
-           return life->change != Change::kActive && (life->change != Change::kStarted || life->who.rank);
-         });
-}
-
 // Moves each fact of a job to its stretch's run, or drops it if there is none. The run with the most stretches takes
 // over the lists themselves, since a large job's facts fill much of the memory.
-void distribute(Digest& digest, const Stretches& stretches, const std::vector<Run*>& run_of_stretch, Run* largest) {
-  auto stretch = stretches.of_fact.begin();
-  for_each_job_list([&](auto list) {
+void distribute(Digest& digest, const Files& files, const std::vector<Run*>& run_of_stretch, Run* largest) {
+  auto stretch = files.of_fact.begin();
+  for_each_run_list([&](auto list) {
     auto all = std::exchange(digest.*list, {});
     auto kept = all.begin();
     for (auto& fact : all) {
@@ -161,6 +155,88 @@ void distribute(Digest& digest, const Stretches& stretches, const std::vector<Ru
   });
 }
 
+// A series goes to the jobs of its file or, failing that, of its folder or its node; and else to all. Those of
+// devices and hosts also stay with the nodes.
+void distribute_series(Digest& digest, std::span<const Cluster> lasts, const std::vector<Stretch>& stretches,
+                       const JobFolders& folders, const std::vector<Run*>& run_of_stretch) {
+  if (lasts.empty()) return;
+  std::map<std::pair<std::string_view, std::string_view>, std::set<Run*>> by_place;  // node and path; either may be ""
+  std::map<std::optional<std::size_t>, std::set<Run*>> by_folder;
+  for (const Cluster& last : digest.series.empty() ? lasts.first(0) : lasts) {
+    Run* const run = run_of_stretch[last.stretches.front()];
+    by_folder[std::nullopt].insert(run);
+    for (const std::size_t stretch : last.stretches) {
+      for (const File* file : stretches[stretch].files) {
+        by_place[{file->node, file->path}].insert(run);
+        if (!file->node.empty()) by_place[{file->node, {}}].insert(run);
+        by_folder[file->job].insert(run);
+      }
+    }
+  }
+  for (Series& series : digest.series) {
+    const std::optional<std::size_t> job = folders.job_of(series.quote);
+    auto place = by_place.find({series.quote.node, series.quote.file});
+    if (place == by_place.end() && !job) place = by_place.find({series.quote.node, {}});
+    const std::set<Run*>& owners = place == by_place.end() ? by_folder[job] : place->second;
+    for (Run* run : owners) {
+      if (place == by_place.end() || place->first.second.empty()) run->files.push_back(series.quote.file.str());
+      run->facts.series.push_back(run == *owners.rbegin() && series.subject == Subject::kSteps ? std::move(series)
+                                                                                               : Series(series));
+    }
+  }
+  std::erase_if(digest.series, [](const Series& series) { return series.subject == Subject::kSteps; });
+}
+
+// Runs that used a site one after the other are attempts of one job. A last line alone makes a job, but no attempt.
+std::vector<std::vector<Cluster>> attempts_by_job(std::vector<Cluster> clusters,
+                                                  const std::vector<Stretch>& stretches) {
+  const auto has = [&](const Cluster& cluster, bool Stretch::* flag) {
+    return std::ranges::any_of(cluster.stretches, [&](std::size_t i) { return stretches[i].*flag; });
+  };
+  std::erase_if(clusters,
+                [&](const Cluster& one) { return !has(one, &Stretch::shows_a_job) && !has(one, &Stretch::has_tail); });
+  DisjointSets sets(clusters.size());
+  std::map<std::size_t, std::size_t> first_on_site;
+  std::ranges::stable_sort(clusters, {}, [](const Cluster& cluster) { return cluster.period.last; });
+  for (std::size_t i = 0; i < clusters.size(); ++i) {
+    for (const std::size_t site : clusters[i].sites) sets.unite(i, first_on_site.try_emplace(site, i).first->second);
+  }
+  std::vector<std::vector<Cluster>> jobs(clusters.size());
+  for (std::size_t i = 0; i < clusters.size(); ++i) jobs[sets.find(i)].push_back(std::move(clusters[i]));
+  std::erase_if(jobs, [](const std::vector<Cluster>& job) { return job.empty(); });
+  for (std::vector<Cluster>& job : jobs) {
+    // The order within a site holds where there are no stamps.
+    const bool has_one_site = std::ranges::all_of(job, [&](const Cluster& one) { return one.sites == job[0].sites; });
+    if (has_one_site || !job.front().period.last) {
+      std::ranges::stable_sort(job, std::greater(),
+                               [&](const Cluster& one) { return stretches[one.stretches[0]].later_stretches; });
+    }
+    const auto is_mute = [&](const Cluster& one) {
+      return !has(one, &Stretch::shows_a_job) && stretches[one.stretches[0]].files.front()->restarts.empty();
+    };
+    if (!std::ranges::all_of(job, is_mute)) std::erase_if(job, is_mute);
+  }
+  return jobs;
+}
+
+std::vector<std::string> names_of_jobs(const std::vector<std::vector<Cluster>>& jobs,
+                                       const std::vector<Stretch>& stretches, const std::vector<std::string>& folders) {
+  std::vector<std::string> names;
+  std::set<std::string> taken;
+  for (const std::vector<Cluster>& job : jobs) {
+    const Stretch& lead = stretches[job.back().stretches.front()];
+    std::string_view place = folders[lead.file->job];
+    if (place.empty()) place = lead.folder.empty() ? lead.file->path.view() : lead.folder;
+    if (place.ends_with('/')) place.remove_suffix(1);
+    const std::string_view id = job.back().job_id;
+    std::string name = !id.empty() ? fmt::format("job {}", id) : jobs.size() == 1 ? "job" : std::string(place);
+    if (taken.contains(name) && !id.empty()) name = place;
+    while (!taken.insert(name).second) name += fmt::format(" ({})", names.size() + 1);
+    names.push_back(std::move(name));
+  }
+  return names;
+}
+
 void number_attempts(std::vector<Run>& runs) {
   int next = 0;
   for (Run& run : runs) {
@@ -170,55 +246,42 @@ void number_attempts(std::vector<Run>& runs) {
         run.attempt = std::max(run.attempt, std::min(to_int(one.value).value_or(0), kMostAttempts));
     }
     next = run.is_last ? 0 : run.attempt + 1;
+    std::ranges::sort(run.files);
+    run.files.erase(std::ranges::unique(run.files).begin(), run.files.end());
   }
 }
 
 }  // namespace
 
 std::vector<Run> split_runs(Digest& digest) {
-  const Stretches cut = cut_into_stretches(digest);
-  const std::vector<Stretch>& stretches = cut.all;
-  std::vector<Cluster> clusters = join_the_rest(join_by_group_ids(stretches), stretches);
-  std::erase_if(clusters, [&](const Cluster& cluster) {
-    return std::none_of(cluster.stretches.begin(), cluster.stretches.end(),
-                        [&](std::size_t i) { return shows_a_job(stretches[i]); });
-  });
-  std::stable_sort(clusters.begin(), clusters.end(),
-                   [](const Cluster& a, const Cluster& b) { return a.last < b.last; });
+  Files files = files_of(digest);
+  const std::vector<std::string> folders = separate_jobs(files.all, digest);
+  const std::vector<Stretch> stretches = cut_into_stretches(digest, files);
+  std::vector<std::vector<Cluster>> jobs =
+      attempts_by_job(join_the_rest(join_by_group_ids(stretches), stretches), stretches);
+  const std::vector<std::string> names = names_of_jobs(jobs, stretches, folders);
 
-  // Runs that used a site one after the other are attempts of one job.
-  DisjointSets jobs(clusters.size());
-  std::map<std::size_t, std::size_t> first_on_site;
-  for (std::size_t i = 0; i < clusters.size(); ++i) {
-    for (const std::size_t site : clusters[i].sites) jobs.unite(i, first_on_site.try_emplace(site, i).first->second);
-  }
-  std::map<std::size_t, std::vector<std::size_t>> attempts_by_job;
-  for (std::size_t i = 0; i < clusters.size(); ++i) attempts_by_job[jobs.find(i)].push_back(i);
-
-  std::vector<std::string> names;
-  for (const auto& [job, attempts] : attempts_by_job) {
-    const Cluster& last = clusters[attempts.back()];
-    std::string folder = stretches[last.stretches.front()].folder;
-    if (folder.ends_with('/')) folder.pop_back();
-    const std::string number = attempts_by_job.size() == 1 ? "job" : fmt::format("job {}", names.size() + 1);
-    names.push_back(!last.job_id.empty()                            ? "job " + std::string(last.job_id)
-                    : folder.empty() || attempts_by_job.size() == 1 ? number
-                                                                    : folder);
-  }
   std::vector<Run> runs;
-  runs.reserve(clusters.size());  // so that they stay where they are
+  runs.reserve(std::transform_reduce(jobs.begin(), jobs.end(), std::size_t{}, std::plus(),
+                                     std::ranges::size));  // so that they stay where they are
   std::vector<Run*> run_of_stretch(stretches.size());
   std::pair<std::size_t, Run*> largest;
-  auto name = names.begin();
-  for (const auto& [job, attempts] : attempts_by_job) {
-    for (const std::size_t& attempt : attempts) {
-      Run& run = runs.emplace_back(Run{.job = *name, .is_last = attempt == attempts.back()});
-      for (const std::size_t i : clusters[attempt].stretches) run_of_stretch[i] = &run;
-      if (clusters[attempt].stretches.size() > largest.first) largest = {clusters[attempt].stretches.size(), &run};
+  std::vector<Cluster> lasts;
+  for (std::size_t job = 0; job < jobs.size(); ++job) {
+    for (const Cluster& attempt : jobs[job]) {
+      Run& run = runs.emplace_back(Run{.job = names[job],
+                                       .is_last = &attempt == &jobs[job].back(),
+                                       .folder = folders[stretches[attempt.stretches[0]].file->job]});
+      for (const std::size_t i : attempt.stretches) {
+        run_of_stretch[i] = &run;
+        for (const File* file : stretches[i].files) run.files.push_back(file->path.str());
+      }
+      if (attempt.stretches.size() > largest.first) largest = {attempt.stretches.size(), &run};
     }
-    ++name;
+    lasts.push_back(std::move(jobs[job].back()));
   }
-  distribute(digest, cut, run_of_stretch, largest.second);
+  distribute_series(digest, lasts, stretches, JobFolders(folders), run_of_stretch);
+  distribute(digest, files, run_of_stretch, largest.second);
   number_attempts(runs);
   return runs;
 }

@@ -9,11 +9,12 @@
 namespace faultline::analysis {
 
 struct Run {
-  std::string job;
+  std::string job;  // no other job has this name
   int attempt = 0;
   bool is_last = true;  // of its job
-  Digest facts;
+  Digest facts;         // a job's series are with its last attempt
   std::vector<std::string> files;
+  std::string folder;  // that holds its job and no other, where the input has several
 };
 
 // Moves the facts of jobs out of `digest`, which keeps those of nodes. Jobs come oldest first, each with its attempts

@@ -2,68 +2,52 @@
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
+#include <string>
+#include <tuple>
 #include <utility>
 
 #include "diagnose/runs/restarts.h"
-#include "diagnose/runs/timeline.h"
-#include "model/attribute_keys.h"
 
 namespace faultline::analysis {
 namespace {
 
-struct Stamp {
-  std::int64_t line = 0;
-  Time time = 0;
-  bool ends_attempt = false;
-  auto operator<=>(const Stamp&) const = default;
-};
-
-struct File {
-  std::string_view node;
-  std::string_view path;
-  std::string_view job_id;
-  bool of_one_process = true;  // such files say nothing of a job alone, so the loose ones share a site
-  std::optional<int> attempt;
-  std::vector<Stamp> stamps;
-  std::size_t site = 0;
-
-  // A line without a time takes that of the line before it, unless that one ended an attempt.
-  [[nodiscard]] std::optional<Time> time_at(std::int64_t line) const {
-    if (stamps.empty()) return std::nullopt;
-    const auto next =
-        std::partition_point(stamps.begin(), stamps.end(), [&](const Stamp& s) { return s.line <= line; });
-    const bool use_next = next == stamps.begin() || (next != stamps.end() && (next - 1)->ends_attempt);
-    return (use_next ? next : next - 1)->time;
-  }
-};
+// A stretch of a site: how many cuts in time come before it, and how many restarts that only a file's order shows come
+// between it and the next cut, negated.
+using Slot = std::pair<std::size_t, int>;
 
 struct Site {
-  std::string folder;
+  const File* file = nullptr;
+  std::string_view folder;
   RestartFinder restarts;
   std::vector<Time> cuts;
   std::map<int, Time> time_by_attempt;
-  std::size_t first_stretch = 0;
-};
+  std::map<Slot, std::uint32_t> stretches;
 
-using FileName = std::pair<std::string_view, std::string_view>;  // node and path
-
-struct HashOfFileName {
-  std::size_t operator()(const FileName& name) const {
-    const std::hash<std::string_view> hash;
-    return 31 * hash(name.first) + hash(name.second);
+  [[nodiscard]] Slot slot_at(std::optional<Time> time) const {
+    return {time ? std::ranges::upper_bound(cuts, *time) - cuts.begin() : cuts.size(), 0};
   }
 };
+
+struct Placed {
+  std::size_t site = 0;
+  std::vector<Slot> slots;   // of its attempts, if it shows them by itself
+  std::uint32_t latest = 0;  // the last stretch that has a fact of it, plus 1
+};
+
+// A line without a time takes that of the line before it, unless that one ended an attempt.
+std::optional<Time> time_at(std::span<const Stamp> stamps, std::int64_t line) {
+  if (stamps.empty()) return std::nullopt;
+  const auto next = std::ranges::upper_bound(stamps, line, {}, &Stamp::line);
+  const bool use_next = next == stamps.begin() || (next != stamps.end() && (next - 1)->ends_attempt);
+  return (use_next ? next : next - 1)->time;
+}
 
 template <typename Fact>
-void note_in(Stretch& stretch, const Fact& fact) {
-  if constexpr (std::is_same_v<Fact, Life>) {
-    stretch.lives.push_back(&fact);
-  } else if constexpr (std::is_same_v<Fact, Attribute>) {
-    if (fact.key == attribute::kJobId) stretch.job_id = fact.value;
-  } else {
-    stretch.has_other_facts = true;
-  }
+void note_in(Stretch& stretch, const File& file, const Fact& fact) {
+  stretch.shows_a_job |= shows_a_job(fact);
+  stretch.has_tail |= std::is_same_v<Fact, Tail>;
+  if (stretch.files.empty() || stretch.files.back() != &file) stretch.files.push_back(&file);
+  if constexpr (std::is_same_v<Fact, Life>) stretch.lives.push_back(&fact);
   if constexpr (std::is_same_v<Fact, Member>) stretch.members.push_back(&fact);
   if constexpr (std::is_same_v<Fact, Event>) {
     if (fact.who.rank) stretch.ranks_events.push_back(&fact);
@@ -72,105 +56,91 @@ void note_in(Stretch& stretch, const Fact& fact) {
 
 class Cutter {
  public:
-  Stretches cut(const Digest& digest) {
-    // Holds each fact's file until the last pass.
-    std::vector<std::uint32_t> of_fact;
-    for_each_job_list([&](auto list) {
-      for (const auto& fact : digest.*list) {
-        of_fact.push_back(belongs_to_job(fact) ? index_of_file(fact.quote) : kOfNoJob);
-        if (of_fact.back() != kOfNoJob) learn_file(files_[of_fact.back()], fact);
-      }
-    });
-    const auto visit_facts = [&](const auto& visit) {
-      auto index = of_fact.begin();
-      for_each_job_list([&](auto list) {
-        for (const auto& fact : digest.*list) {
-          if (*index != kOfNoJob) visit(fact, *index);
-          ++index;
-        }
-      });
-    };
-    for (File& file : files_) place(file);
-    visit_facts([&](const auto& fact, std::uint32_t file) { sites_[files_[file].site].restarts.add(fact); });
+  std::vector<Stretch> cut(const Digest& digest, Files& files) {
+    for (const File& file : files.all) placed_.push_back({.site = site_of(file)});
+    for_each_fact_of_job(digest, files.of_fact,
+                         [&](const auto& fact, std::uint32_t file) { sites_[placed_[file].site].restarts.add(fact); });
+    for (Site& site : sites_) site.cuts = std::exchange(site.restarts, {}).cuts();
+    for (std::size_t i = 0; i < placed_.size(); ++i) place_attempts(files.all[i], placed_[i]);
     for (std::size_t i = 0; i < sites_.size(); ++i) open_stretches(i);
-    visit_facts([&](const auto& fact, std::uint32_t& index) {
-      index = stretch_of(files_[index], fact.quote);
-      note_in(stretches_[index], fact);
+    for_each_fact_of_job(digest, files.of_fact, [&]<typename Fact>(const Fact& fact, std::uint32_t& index) {
+      const File& file = files.all[index];
+      Placed& placed = placed_[index];
+      index =
+          std::is_same_v<Fact, Tail> && placed.latest > 0 ? placed.latest - 1 : stretch_of(file, placed, fact.quote);
+      if (shows_a_job(fact) || !file.restarts.empty()) placed.latest = std::max(placed.latest, index + 1);
+      note_in(stretches_[index], file, fact);
     });
-    return {std::move(stretches_), std::move(of_fact)};
+    return std::move(stretches_);
   }
 
  private:
-  std::uint32_t index_of_file(const Quote& quote) {
-    // Facts come file by file.
-    if (!files_.empty() && files_[latest_].path == quote.file && files_[latest_].node == quote.node) return latest_;
-    const auto [entry, is_new] = index_by_name_.try_emplace({quote.node, quote.file}, files_.size());
-    if (is_new) files_.push_back({.node = quote.node, .path = quote.file});
-    return latest_ = entry->second;
-  }
-
-  template <typename Fact>
-  static void learn_file(File& file, const Fact& fact) {
-    bool is_exit = false;
-    if constexpr (std::is_same_v<Fact, Life>) is_exit = fact.change == Change::kExited;
-    if constexpr (std::is_same_v<Fact, Attribute>) {
-      if (fact.key == attribute::kJobId) file.job_id = fact.value;
-    }
-    if (is_exit || (!fact.who.pid && !fact.who.rank && !fact.who.local_rank)) file.of_one_process = false;
-    if (fact.who.attempt) file.attempt = fact.who.attempt;
-    if (fact.quote.time) file.stamps.push_back({fact.quote.line, *fact.quote.time, is_exit});
-  }
-
-  void place(File& file) {
-    std::sort(file.stamps.begin(), file.stamps.end());
+  // Files of one process say nothing of a job alone, so the loose ones share a site.
+  std::size_t site_of(const File& file) {
+    const std::string_view path = file.path;
     const std::size_t node_at =
-        file.node.empty() ? std::string::npos : fmt::format("/{}", file.path).find(fmt::format("/{}/", file.node));
-    std::string_view folder = node_at == std::string::npos ? "" : file.path.substr(0, node_at);
-    if (file.node.empty() && !file.of_one_process && file.job_id.empty()) folder = file.path;
-    const auto [entry, is_new] = site_by_name_.try_emplace({file.node, folder, file.job_id}, sites_.size());
-    if (is_new) sites_.push_back({.folder = std::string(folder)});
-    file.site = entry->second;
-    if (file.attempt && !file.stamps.empty())
-      sites_[file.site].time_by_attempt[*file.attempt] = file.stamps.front().time;
+        file.node.empty() ? std::string::npos : fmt::format("/{}", path).find(fmt::format("/{}/", file.node));
+    const bool is_loose = file.node.empty() && !file.of_one_process && file.signs.job_id.empty();
+    const std::string_view folder = is_loose ? path : node_at == std::string::npos ? "" : path.substr(0, node_at);
+    const auto [entry, is_new] = site_by_name_.try_emplace(
+        {file.job, file.node, is_loose ? stem_of(path) : std::string(folder), file.signs.job_id}, sites_.size());
+    if (is_new) sites_.push_back({.file = &file, .folder = folder});
+    Site& site = sites_[entry->second];
+    if (file.attempt && !file.stamps.empty()) site.time_by_attempt[*file.attempt] = file.stamps.front().time;
+    for (std::size_t i = 1; i <= file.restarts.size(); ++i) {
+      const std::span<const Stamp> earlier = file.stamps_of(i - 1);
+      const std::span<const Stamp> later = file.stamps_of(i);
+      if (!earlier.empty())
+        site.restarts.add_cut(earlier.back().time, later.empty() ? earlier.back().time : later.front().time);
+    }
+    if (!file.stamps.empty() && file.restarts.empty()) site.restarts.add_file(file.stamps.front().time);
+    return entry->second;
+  }
+
+  // Stamps at an attempt's edges may stray across a cut, so its middle one places it.
+  void place_attempts(const File& file, Placed& placed) {
+    Site& site = sites_[placed.site];
+    placed.slots.resize(file.restarts.empty() ? 0 : file.restarts.size() + 1);
+    Slot next{site.cuts.size(), 1};
+    for (std::size_t i = placed.slots.size(); i-- > 0;) {
+      const std::span<const Stamp> stamps = file.stamps_of(i);
+      const Slot by_time = stamps.empty() ? next : site.slot_at(stamps[(stamps.size() - 1) / 2].time);
+      next = placed.slots[i] = std::min(by_time, Slot{next.first, next.second - 1});
+      site.stretches[next];
+    }
   }
 
   void open_stretches(std::size_t index) {
     Site& site = sites_[index];
-    site.cuts = std::exchange(site.restarts, {}).cuts();
-    site.first_stretch = stretches_.size();
-    const int count = static_cast<int>(site.cuts.size()) + 1;
-    for (int later = count - 1; later >= 0; --later) {
-      stretches_.push_back({.site = index, .folder = site.folder, .later_stretches = later, .all_stretches = count});
+    for (std::size_t cuts = 0; cuts <= site.cuts.size(); ++cuts) site.stretches[{cuts, 0}];
+    const int count = static_cast<int>(site.stretches.size());
+    for (int later = count; auto& [slot, stretch] : site.stretches) {
+      stretch = static_cast<std::uint32_t>(stretches_.size());
+      stretches_.push_back({index, site.file, site.folder, --later, count});
     }
   }
 
-  std::uint32_t stretch_of(const File& file, const Quote& quote) {
-    const Site& site = sites_[file.site];
-    std::optional<Time> time = quote.time ? quote.time : file.time_at(quote.line);
+  std::uint32_t stretch_of(const File& file, const Placed& placed, const Quote& quote) {
+    const Site& site = sites_[placed.site];
+    const std::size_t earlier = std::ranges::upper_bound(file.restarts, quote.line) - file.restarts.begin();
+    std::optional<Time> time = quote.time ? quote.time : time_at(file.stamps_of(earlier), quote.line);
     if (const auto known = site.time_by_attempt.find(file.attempt.value_or(-1));
         !time && known != site.time_by_attempt.end()) {
       time = known->second;
     }
-    const auto cut = time ? std::upper_bound(site.cuts.begin(), site.cuts.end(), *time) : site.cuts.end();
-    const auto index = static_cast<std::uint32_t>(site.first_stretch + (cut - site.cuts.begin()));
-    Stretch& stretch = stretches_[index];
-    if (time) {
-      stretch.first = std::min(stretch.first.value_or(*time), *time);
-      stretch.last = std::max(stretch.last.value_or(*time), *time);
-    }
+    const std::uint32_t index = site.stretches.at(placed.slots.empty() ? site.slot_at(time) : placed.slots[earlier]);
+    stretches_[index].period.add(time);
     return index;
   }
 
-  std::vector<File> files_;
-  std::uint32_t latest_ = 0;
-  std::unordered_map<FileName, std::uint32_t, HashOfFileName> index_by_name_;
+  std::vector<Placed> placed_;
   std::vector<Site> sites_;
-  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, std::size_t> site_by_name_;
+  std::map<std::tuple<std::size_t, std::string_view, std::string, std::string_view>, std::size_t> site_by_name_;
   std::vector<Stretch> stretches_;
 };
 
 }  // namespace
 
-Stretches cut_into_stretches(const Digest& digest) { return Cutter().cut(digest); }
+std::vector<Stretch> cut_into_stretches(const Digest& digest, Files& files) { return Cutter().cut(digest, files); }
 
 }  // namespace faultline::analysis

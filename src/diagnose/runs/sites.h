@@ -3,40 +3,31 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
+#include <string_view>
 #include <vector>
 
-#include "model/digest.h"
+#include "diagnose/runs/files.h"
 
 namespace faultline::analysis {
 
 struct Stretch {
   std::size_t site = 0;
-  std::string folder;  // above the node's, or the loose file itself
+  const File* file = nullptr;  // its site's first
+  std::string_view folder;     // above the node's, or the loose file itself
   int later_stretches = 0;
   int all_stretches = 1;  // of its site
-  std::optional<Time> first;
-  std::optional<Time> last;
+  Period period;
 
   // Its facts that say which run it is of.
   std::vector<const Member*> members;
   std::vector<const Event*> ranks_events;
   std::vector<const Life*> lives;
-  std::string_view job_id;
-  bool has_other_facts = false;  // of any kind but lives and attributes
+  std::vector<const File*> files;  // with repeats
+  bool shows_a_job = false;
+  bool has_tail = false;
 };
 
-inline constexpr std::uint32_t kOfNoJob = UINT32_MAX;
-
-struct Stretches {
-  std::vector<Stretch> all;  // a site's are next to each other, oldest first
-  // For each fact, in the order of for_each_job_list(), an index into `all`, or kOfNoJob.
-  std::vector<std::uint32_t> of_fact;
-};
-
-// They point into `digest`.
-[[nodiscard]] Stretches cut_into_stretches(const Digest& digest);
+// A site's are next to each other, oldest first. Files::of_fact then holds indices into them.
+[[nodiscard]] std::vector<Stretch> cut_into_stretches(const Digest& digest, Files& files);
 
 }  // namespace faultline::analysis

@@ -1,7 +1,12 @@
 #include "diagnose/runs/timeline.h"
 
+#include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
+#include <vector>
+
+#include "diagnose/runs/clock_steps.h"
 
 namespace faultline::analysis {
 
@@ -14,12 +19,20 @@ bool belongs_to_job(const Attribute& attribute) {
   return attribute.who.pid || attribute.who.rank || attribute.key.starts_with("job.");
 }
 
+namespace {
+
+using Scope = std::pair<std::string_view, std::string_view>;
+
+// The nearest witness counts: a stamp in the same file, then one on the same node, then any.
+std::array<Scope, 3> scopes_of(const Quote& quote) { return {{{quote.node, quote.file}, {quote.node, {}}, {}}}; }
+
+void for_each_other_time(Digest& digest, const auto& visit) {
+  for (Wait& wait : digest.waits) visit(wait.since, wait.quote);
+  for (Member& member : digest.members) visit(member.joined, member.quote);
+  for (Accusation& accusation : digest.accusations) visit(accusation.when, accusation.quote);
+}
+
 void resolve_years(Digest& digest) {
-  // The nearest witness counts: a stamp in the same file, then one on the same node, then any.
-  using Scope = std::pair<std::string_view, std::string_view>;
-  const auto scopes_of = [](const Quote& quote) {
-    return std::array<Scope, 3>{{{quote.node, quote.file}, {quote.node, {}}, {}}};
-  };
   bool any_without_year = false;
   for_each_quote(digest, [&](const Quote& quote) { any_without_year |= quote.time && !has_year(*quote.time); });
   if (!any_without_year) return;
@@ -48,8 +61,39 @@ void resolve_years(Digest& digest) {
     }
   };
   for_each_quote(digest, [&](Quote& quote) { resolve(quote.time, quote); });
-  for (Wait& wait : digest.waits) resolve(wait.since, wait.quote);
-  for (Member& member : digest.members) resolve(member.joined, member.quote);
+  for_each_other_time(digest, resolve);
+}
+
+// A job's lines without a zone are in that of their file's others, so each file keeps the zone of its last stamp.
+void follow_zones(Digest& digest) {
+  std::map<Scope, const Quote*> latest;
+  for_each_job_list([&](auto list) {
+    for (const auto& fact : digest.*list) {
+      if (!fact.quote.zone || !belongs_to_job(fact)) continue;
+      for (const Scope& scope : scopes_of(fact.quote)) {
+        const Quote*& known = latest[scope];
+        if (known == nullptr || known->line < fact.quote.line) known = &fact.quote;
+      }
+    }
+  });
+  if (latest.empty()) return;
+  for_each_quote(digest, [&](Quote& quote) {
+    for (const Scope& scope : scopes_of(quote)) {
+      const auto known = quote.zone && quote.time ? latest.find(scope) : latest.end();
+      if (known != latest.end()) return shift_by(quote, *known->second->zone - *quote.zone);
+    }
+  });
+}
+
+}  // namespace
+
+void settle_times(Digest& digest) {
+  resolve_years(digest);
+  follow_zones(digest);
+  undo_clock_steps(digest);
+  for_each_other_time(digest, [](std::optional<Time>& time, const Quote& quote) {
+    if (time) *time += quote.shift * kMinute;
+  });
 }
 
 }  // namespace faultline::analysis

@@ -1,12 +1,19 @@
-// Which facts belong to a run of a job, and in which year their stamps lie.
+// Which facts belong to a run of a job, and when their lines were written.
 #pragma once
 
 #include "model/digest.h"
 
 namespace faultline::analysis {
 
-// Puts stamps without a year into the year of the job's other stamps. With none, they stay comparable to each other.
-void resolve_years(Digest& digest);
+// The processes of one attempt start within this time of each other.
+inline constexpr Duration kStartUp = 2 * kMinute;
+// Further apart than any two clocks of one cluster, time zones included.
+inline constexpr Duration kSameRunWithin = 26 * kHour;
+
+// Puts the stamps of each machine on one clock: that of the last lines of its job. Stamps without a year get the year
+// of the job's others, those with a zone move to the job's zone, and those that the order of a file contradicts move
+// by whole half hours. Quote::shift says by how much.
+void settle_times(Digest& digest);
 
 // Calls `visit(member pointer)` for each list of facts that can belong to one run of a job.
 template <typename Visit>

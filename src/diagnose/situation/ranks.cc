@@ -113,7 +113,52 @@ class Siblings {
   std::vector<Process*> all_;
 };
 
-// By node; for loose files by file, which then serves only if one launcher wrote in it.
+// Several launchers may write to one file. Each starts its workers in a row, so their pids are near that of the one
+// whose rank it gave.
+std::vector<std::vector<ProcessId>> part_by_launcher(const Job& job, const std::vector<ProcessId>& ids) {
+  constexpr int kNearPid = 1000;
+  std::map<int, int> first_rank_by_pid;
+  for (const ProcessId id : ids) {
+    const Process& one = job.processes[id];
+    if (one.rank && one.local_rank && one.pid) first_rank_by_pid.emplace(*one.pid, *one.rank - *one.local_rank);
+  }
+  std::map<int, std::vector<ProcessId>> by_first_rank;
+  for (const ProcessId id : ids) {
+    const Process& one = job.processes[id];
+    if (!one.pid) continue;
+    const auto first = first_rank_by_pid.lower_bound(*one.pid - kNearPid);
+    auto end = first;
+    while (end != first_rank_by_pid.end() && end->first - kNearPid < *one.pid && end->second == first->second) ++end;
+    const bool is_shared = end != first_rank_by_pid.end() && end->first - kNearPid < *one.pid;
+    if (one.rank && one.local_rank) {
+      by_first_rank[*one.rank - *one.local_rank].push_back(id);
+    } else if (end != first && !is_shared) {
+      by_first_rank[first->second].push_back(id);
+    }
+  }
+  if (by_first_rank.size() < 2) return {ids};
+  std::vector<std::vector<ProcessId>> sets;
+  for (auto& [first, set] : by_first_rank) sets.push_back(std::move(set));
+  return sets;
+}
+
+// Where every rank has lines, a pid that only its launcher names is one of them, even if nothing tells which.
+void drop_second_names(Job& job) {
+  const auto is_bare_pid = [](const Process& one) {
+    return one.pid && !one.rank && !one.local_rank && one.memberships.empty() && one.events.empty() &&
+           one.waits.empty() && one.progress.empty() && was_named_by_launcher(one) &&
+           std::ranges::all_of(one.lives, [](const Life* life) { return life->change == Change::kToldToStop; });
+  };
+  const auto bare = std::ranges::count_if(job.processes, is_bare_pid);
+  const auto without_pid =
+      std::ranges::count_if(job.processes, [](const Process& one) { return one.rank && !one.pid; });
+  if (bare == 0 || bare > without_pid || std::ssize(job.world().by_rank) != job.world().size) return;
+  std::erase_if(job.processes, is_bare_pid);
+  assign_machines(job);
+  gather_groups(job);
+}
+
+// By node; for loose files by file.
 std::vector<std::vector<ProcessId>> sets_of_siblings(const Job& job) {
   std::map<std::tuple<std::string_view, std::string_view, std::optional<int>>, std::vector<ProcessId>> by_area;
   for (ProcessId id = 0; id < job.processes.size(); ++id) {
@@ -184,8 +229,11 @@ void infer_ranks(Job& job) {
     }
   });
   step([&] {
-    for (const std::vector<ProcessId>& ids : sets_of_siblings(job)) Siblings(job, ids).rank_by_elimination(job);
+    for (const std::vector<ProcessId>& area : sets_of_siblings(job)) {
+      for (const std::vector<ProcessId>& ids : part_by_launcher(job, area)) Siblings(job, ids).rank_by_elimination(job);
+    }
   });
+  drop_second_names(job);
 }
 
 }  // namespace faultline::analysis

@@ -12,12 +12,13 @@ namespace {
 constexpr std::string_view kLayouts =
     " process_log plog debug run security ascend atb slog hisi_logs bbox device_log host_log dl_log amct_log bmc_log"
     " lcne_log bus_log ttp_log mindie mindie_log mindio_log pymotor_vllm_log environment_check env_check dump_info"
-    " train_log user_log msrun_log extra-info traces trace flight_recorder device-# device_# device# dev-os-# rank_#"
+    " train_log user_log msrun_log extra-info traces trace flight_recorder device-# device-os-# device_# device# "
+    "dev-os-# rank_#"
     " rank-# rank# local_rank_# local_rank# ";
 constexpr std::string_view kGeneric =
     " log logs output outputs out input tmp var home root data work workspace result results nodes hosts workers"
     " pods dump dumps digests metrics checkpoints checkpoint ckpt wandb tensorboard stdout stderr latest kernel system"
-    " attempt_# attempt-# attempt# restart_# restart-# cycle_# 日志 ";
+    " attempt_# attempt-# attempt# restart_# restart-# cycle_# host device bmc lcne dfx cann 日志 ";
 constexpr std::string_view kJobWords =
     " job jobs run runs exp experiment slurm incident case try test step iter epoch checkpoint version session"
     " part log logs ";
@@ -55,10 +56,11 @@ FolderKind folder_kind(std::string_view name) {
   const std::string pattern = name_pattern(lowered);
   const std::vector<std::string_view> words = words_of(lowered);
   if (is_listed(kLayouts, pattern)) return FolderKind::kLayout;
+  if (is_listed(kGeneric, pattern)) return FolderKind::kGeneric;
   if (pattern == "#.#.#.#" || names_a_machine(words)) return FolderKind::kMachine;
   if (lowered.starts_with("modelarts-job") || lowered.starts_with("ma-job")) return FolderKind::kGeneric;
   const bool ends_in_logs = !words.empty() && (words.back() == "log" || words.back() == "logs");
-  if (name.empty() || is_listed(kGeneric, pattern) || (ends_in_logs && !contains(pattern, "#"))) {
+  if (name.empty() || (ends_in_logs && !contains(pattern, "#"))) {
     return FolderKind::kGeneric;
   }
   const bool is_date = !words.empty() && words[0].size() >= 4 && words[0].starts_with("20");

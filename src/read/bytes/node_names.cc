@@ -81,9 +81,9 @@ class Tree {
     return folder;
   }
 
-  void choose_nodes() {
+  std::vector<std::string> nodes_of(std::span<const std::size_t> folders) {
     for (Folder& folder : folders_) mark_torchrun_layout(folder);
-    for (const Folder& folder : folders_) mark_super_pod_layout(folder);
+    for (const Folder& folder : folders_) mark_host_side(folder);
     for (std::size_t i = folders_.size(); i-- > 1;) {
       const Folder& folder = folders_[i];
       folders_[folder.parent].holds_layout |=
@@ -97,11 +97,12 @@ class Tree {
       folder.node = takes_over(folder, outer) ? i : outer;
       if (folder.node == i && folder.has_siblings) folders_[outer].holds_nodes = true;
     }
-  }
-
-  [[nodiscard]] std::string node_of(std::size_t folder) const {
-    const Folder& node = folders_[folders_[folder].node];
-    return node.holds_nodes ? std::string() : node.name;
+    std::vector<std::string> names;
+    for (const std::size_t folder : folders) {
+      const Folder& node = folders_[folders_[folder].node];
+      names.push_back(node.holds_nodes ? std::string() : node.name);
+    }
+    return names;
   }
 
  private:
@@ -127,12 +128,12 @@ class Tree {
     }
   }
 
-  // A super-pod's logs come as host/NAME, bmc/NAME and lcne/NAME.
-  void mark_super_pod_layout(const Folder& parent) {
-    if (!parent.children.contains("bmc") && !parent.children.contains("lcne")) return;
-    for (const auto& [name, index] : parent.children) {
-      if (name == "host" || name == "bmc" || name == "lcne") folders_[index].kind = FolderKind::kGeneric;
-    }
+  // An Ascend machine's own logs come as host-0 beside device-0.
+  void mark_host_side(const Folder& parent) {
+    const auto is_device = [](const auto& child) { return child.first.starts_with("device-"); };
+    const auto host = parent.children.find("host-0");
+    if (host != parent.children.end() && std::ranges::any_of(parent.children, is_device))
+      folders_[host->second].kind = FolderKind::kLayout;
   }
 
   void compare_children(const Folder& parent) {
@@ -155,9 +156,7 @@ class Tree {
       return folder.kind == FolderKind::kMachine && folder.holds_layout ? Likeness::kNamed : Likeness::kNone;
     }
     if (folder.kind == FolderKind::kMachine) return Likeness::kNamed;
-    if (folder.kind == FolderKind::kJob) {
-      return folder.has_siblings || folder.holds_layout ? Likeness::kLastResort : Likeness::kNone;
-    }
+    if (folder.kind == FolderKind::kJob) return folder.has_siblings ? Likeness::kLastResort : Likeness::kNone;
     if (folder.in_series || folder.holds_layout) return Likeness::kLikely;
     return folder.is_argument && !folder.has_siblings ? Likeness::kNone : Likeness::kPossible;
   }
@@ -205,10 +204,15 @@ std::vector<std::string> name_nodes(std::span<const std::string> arguments, std:
     const std::string_view path = document.path;
     folders.push_back(tree.add_file(start.folder, path.substr(std::min(start.prefix_length, path.size()))));
   }
-  tree.choose_nodes();
-  std::vector<std::string> names;
-  for (const std::size_t folder : folders) names.push_back(tree.node_of(folder));
-  return names;
+  return tree.nodes_of(folders);
+}
+
+std::vector<std::string> name_nodes(std::span<const std::string> paths) {
+  Tree tree;
+  const std::size_t root = tree.add_root({});
+  std::vector<std::size_t> folders;
+  for (const std::string& path : paths) folders.push_back(tree.add_file(root, path));
+  return tree.nodes_of(folders);
 }
 
 }  // namespace faultline

@@ -16,5 +16,7 @@ struct PathInArgument {
 // One name for each of `documents`; empty for a loose or merged file, whose lines must name their host themselves.
 [[nodiscard]] std::vector<std::string> name_nodes(std::span<const std::string> arguments,
                                                   std::span<const PathInArgument> documents);
+// The same for the paths within one job's folder.
+[[nodiscard]] std::vector<std::string> name_nodes(std::span<const std::string> paths);
 
 }  // namespace faultline

@@ -29,6 +29,10 @@ TEST(NameNodes, FindsTheFolderThatHoldsOneMachinesLogs) {
       {"names without a pattern", "case", "case/[alpha]/a.log case/[alpha]/eval/a.log case/[节点乙]/sub/a.log"},
       {"loose files", "incident", "incident/slurm-1.out incident/dmesg.txt"},
       {"a layout in a nameless folder", "logs", "logs/plog/p.log"},
+      {"a job's folder", "logs", "logs/job-1005/plog/p.log"},
+      {"the two sides of one machine", "logs", "logs/dfx/log/host/cann/plog/p logs/dfx/log/device/dev-os-0/d"},
+      {"the same in an old release", "logs", "logs/host-0/h.log logs/device-os-0/d.log"},
+      {"a black box", "logs", "logs/hisi_logs/device-2/20240420162417-271713000/bbox/kbox.txt"},
       {"ModelArts", "logs", "logs/[w_1]/modelarts-job-a1/ascend/process_log/rank_7/debug/plog/p.log"},
       {"a job's folder inside a node's", "logs",
        "logs/[worker-0]/llama/ascend/process_log/plog/p.log "

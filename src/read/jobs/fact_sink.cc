@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t kQuoteBytes = 900;
 constexpr std::size_t kMostAttempts = 30;
+constexpr std::size_t kMostDoubts = 8;  // each gives the writers a new share
 constexpr std::size_t kMostUnrankedWriters = 10'000;
 constexpr std::size_t kMostUnknownErrors = 4000;
 // A node's log spans many jobs, so a fault that returns after a pause is kept as another event.
@@ -46,13 +47,14 @@ bool is_from_job(const Event& event) { return event.source == Source::kCann || e
 
 Quote quote_of(const LogLine& line, std::string_view focus) {
   const std::string text = to_utf8(trim(line.text));
-  if (text.size() <= kQuoteBytes) return {.line = line.number, .time = line.time, .text = text};
+  if (text.size() <= kQuoteBytes) return {.line = line.number, .time = line.time, .text = text, .zone = line.zone};
   const std::size_t at = text.find(focus);
   const bool focus_is_far = at != std::string::npos && at > kQuoteBytes * 2 / 3;
   return {.line = line.number,
           .time = line.time,
           .text = focus_is_far ? shorten(text, kQuoteBytes / 3) + shorten(text.substr(at), kQuoteBytes * 2 / 3)
-                               : shorten(text, kQuoteBytes)};
+                               : shorten(text, kQuoteBytes),
+          .zone = line.zone};
 }
 
 std::size_t FactSink::HashOfWho::operator()(const Who& who) const {
@@ -90,40 +92,58 @@ std::pair<Fact*, bool> FactSink::find_or_add(std::vector<Fact>& facts, Kind kind
   return {&facts.back(), true};
 }
 
-// Until now each event has held the count of steps before it.
-void FactSink::count_steps_after_events() {
-  for (Event& event : attempts_.back().events) event.steps_after = steps_ - event.steps_after;
+void FactSink::note_line(const LogLine& line) {
+  if (const auto sign = attempts_.read(line); sign != AttemptFinder::Sign::kNone)
+    notice_restart(sign, line.who, quote_of(line));
 }
 
-void FactSink::notice_restart() {
-  if (!std::exchange(has_failed_, false)) return;
-  count_steps_after_events();
-  ++attempt_;
-  writers_.clear();
-  unranked_writers_ = unknown_errors_ = 0;
-  attempts_.emplace_back();
-  // The first attempt is kept, since its failure is often the cause of the others.
-  if (attempts_.size() > kMostAttempts) attempts_.erase(attempts_.begin() + 1);
+void FactSink::notice_restart(AttemptFinder::Sign sign, const Who& who, const Quote& quote) {
+  using Sign = AttemptFinder::Sign;
+  if (sign == Sign::kNone) return;
+  if (sign != Sign::kCertain) possible_ = {{.who = who, .quote = quote, .key = attribute::kRestart}, steps_};
+  if (sign != Sign::kPossible) {
+    ++attempt_;
+    doubts_ = 0;
+    restarts_.push_back(possible_);
+  }
+  const bool overflows = restarts_.size() == kMostAttempts;
+  if (sign == Sign::kHere || overflows || (sign == Sign::kPossible && ++doubts_ < kMostDoubts)) {
+    writers_.clear();
+    unranked_writers_ = unknown_errors_ = 0;
+  }
+  if (overflows) drop_second_attempt();
+}
+
+// The first is kept, since its failure is often the cause of the others.
+void FactSink::drop_second_attempt() {
+  const std::int64_t from = restarts_[0].mark.quote.line;
+  const std::int64_t to = restarts_[1].mark.quote.line;
+  for_each_fact_list([&](const char* /*name*/, auto list) {
+    std::erase_if(facts_.*list, [&](const auto& fact) { return fact.quote.line >= from && fact.quote.line < to; });
+  });
+  restarts_[1].steps_before = restarts_[0].steps_before;
+  restarts_.erase(restarts_.begin());
 }
 
 void FactSink::add(Member member) {
+  notice_restart(attempts_.read(member), member.who, member.quote);
   const std::string key = fmt::format("{}\n{}\n{}", member.group, member.alias, name_of(member.stage));
-  find_or_add(attempts_.back().members, Kind::kMember, key, member);
+  find_or_add(facts_.members, Kind::kMember, key, member);
 }
 
 void FactSink::add(Wait wait) {
   const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", wait.group, wait.tag, wait.rank.value_or(-1),
                                       wait.sequence.value_or(-1), name_of(wait.end),
                                       wait.phase ? name_of(*wait.phase) : "", key_of(wait.peers));
-  const auto [stored, is_new] = find_or_add(attempts_.back().waits, Kind::kWait, key, wait);
+  const auto [stored, is_new] = find_or_add(facts_.waits, Kind::kWait, key, wait);
   if (stored != nullptr && !is_new && stored->end == WaitEnd::kStillWaiting) *stored = std::move(wait);
 }
 
 void FactSink::add(Progress progress) {
-  if (progress.group.empty() && progress.quote.time) notice_restart();
+  notice_restart(attempts_.read(progress), progress.who, progress.quote);
   if (progress.group.empty() && (!progress.step || std::exchange(latest_step_, progress.step) != progress.step))
     ++steps_;
-  std::vector<Progress>& all = attempts_.back().progress;
+  std::vector<Progress>& all = facts_.progress;
   if (progress.group.empty() && find_or_add(all, Kind::kProgress, "\nfirst", progress).second) return;
   const auto [latest, is_new] = find_or_add(all, Kind::kProgress, progress.group, progress);
   if (latest != nullptr && !is_new) *latest = std::move(progress);
@@ -133,31 +153,31 @@ void FactSink::add(Accusation accusation) {
   const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}{}", name_of(accusation.charge), accusation.group,
                                       accusation.field, accusation.theirs, key_of(accusation.subjects),
                                       accusation.accuser ? key_of(*accusation.accuser) : "");
-  const auto [stored, is_new] = find_or_add(attempts_.back().accusations, Kind::kAccusation, key, accusation);
+  const auto [stored, is_new] = find_or_add(facts_.accusations, Kind::kAccusation, key, accusation);
   // A rank can be stuck in a checkpoint and recover, so its latest standstill is the one that matters.
   if (stored != nullptr && !is_new && stored->charge == Charge::kStuck) *stored = std::move(accusation);
 }
 
 void FactSink::add(Life life) {
-  if (life.change == Change::kStarted) notice_restart();
-  if (life.change == Change::kExited) has_failed_ = true;
+  notice_restart(attempts_.read(life), life.who, life.quote);
   const bool each_counts = life.change == Change::kStarted || life.change == Change::kActive;
   const std::string key =
       fmt::format("{}\n{}\n{}", name_of(life.change), life.launcher, each_counts ? life.quote.line : 0);
-  const auto [stored, is_new] = find_or_add(attempts_.back().lives, Kind::kLife, key, life);
+  const auto [stored, is_new] = find_or_add(facts_.lives, Kind::kLife, key, life);
   const bool latest_counts =
       stored != nullptr && (stored->change == Change::kRecovered || stored->change == Change::kFinished);
   if (latest_counts && !is_new) *stored = std::move(life);
 }
 
 Event* FactSink::add(Event event) {
+  notice_restart(attempts_.read(event), event.who, event.quote);
   const Kind kind = event.rule.empty() ? Kind::kUnknownError : Kind::kEvent;
   const std::string key = key_of(event);
   event.steps_after = steps_;
   int no_episodes = 0;
   int& episode = is_from_job(event) || episodes_.size() > kMostUnknownErrors ? no_episodes : episodes_[key];
   while (true) {
-    const auto [stored, is_new] = find_or_add(attempts_.back().events, kind, key + std::to_string(episode), event);
+    const auto [stored, is_new] = find_or_add(facts_.events, kind, key + std::to_string(episode), event);
     if (stored == nullptr || is_new) return stored;
     const std::optional<Time> latest = stored->last ? stored->last->time : stored->quote.time;
     if (&episode != &no_episodes && episode + 1 < kMostEpisodes && latest && event.quote.time &&
@@ -177,24 +197,24 @@ void FactSink::add_attribute(const LogLine& line, std::string_view key, std::str
   auto attribute = stated_by<Attribute>(line);
   attribute.key = key;
   attribute.value = to_utf8(value.substr(0, 200));
-  find_or_add(attempts_.back().attributes, Kind::kAttribute, attribute.key + '\n' + attribute.value, attribute);
+  find_or_add(facts_.attributes, Kind::kAttribute, attribute.key + '\n' + attribute.value, attribute);
 }
 
 Digest FactSink::finish() && {
-  count_steps_after_events();
-  const std::int64_t left_out = attempt_ + 1 - std::ssize(attempts_);
-  if (left_out > 0) {
-    Digest& after_gap = attempts_[1];
-    if (const auto exit = std::ranges::find(after_gap.lives, Change::kExited, &Life::change);
-        exit != after_gap.lives.end()) {
-      after_gap.attributes.push_back({.who = exit->who,
-                                      .quote = exit->quote,
-                                      .key = attribute::kAttemptNumber,
-                                      .value = std::to_string(left_out + 1)});
-    }
+  // Until now each event has held the count of steps before it.
+  for (Event& event : facts_.events) {
+    const auto next = std::ranges::upper_bound(restarts_, event.quote.line, {},
+                                               [](const Restart& restart) { return restart.mark.quote.line; });
+    event.steps_after =
+        std::max<std::int64_t>((next == restarts_.end() ? steps_ : next->steps_before) - event.steps_after, 0);
   }
-  Digest all;
-  for (Digest& attempt : attempts_) append(all, std::move(attempt));
+  Digest all = std::move(facts_);
+  const std::int64_t left_out = attempt_ - std::ssize(restarts_);
+  if (left_out > 0) {
+    const Attribute& mark = restarts_.front().mark;
+    all.attributes.push_back({mark.who, mark.quote, attribute::kAttemptNumber, std::to_string(left_out + 1)});
+  }
+  for (Restart& restart : restarts_) all.attributes.push_back(std::move(restart.mark));
   const SharedString file = file_;
   for_each_quote(all, [&](Quote& quote) { quote.file = file; });
   const auto report = [&](std::int64_t count, const char* en, const char* zh) {

@@ -5,13 +5,14 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "model/digest.h"
+#include "read/jobs/attempts.h"
 #include "read/lines/log_line.h"
 
 namespace faultline {
@@ -27,7 +28,7 @@ template <typename Fact>
 
 class FactSink {
  public:
-  explicit FactSink(std::string file) : file_(std::move(file)), attempts_(1) {}
+  explicit FactSink(std::string file) : file_(std::move(file)) {}
 
   void add(Member member);
   void add(Wait wait);
@@ -39,10 +40,15 @@ class FactSink {
   // An empty value is ignored.
   void add_attribute(const LogLine& line, std::string_view key, std::string_view value);
 
-  // For kinds of fact that bound themselves, such as series.
-  [[nodiscard]] Digest& unbounded() { return attempts_.back(); }
+  // The first lines of a file, and those that follow the end of a run, show where another was appended.
+  void note_opening(const LogLine& line) { attempts_.note_opening(line); }
+  [[nodiscard]] bool wants_line(std::int64_t number) const { return attempts_.wants_line(number); }
+  void note_line(const LogLine& line);
 
-  // Changes when the job starts again after a failure. Repeats are folded within one attempt only.
+  // For kinds of fact that bound themselves, such as series.
+  [[nodiscard]] Digest& unbounded() { return facts_; }
+
+  // Changes when the job starts again. Repeats are folded within one attempt only.
   [[nodiscard]] std::int64_t attempt() const { return attempt_; }
 
   // How many steps the file has shown so far.
@@ -55,24 +61,31 @@ class FactSink {
   static constexpr std::size_t kKinds = static_cast<std::size_t>(Kind::kAttribute) + 1;
   // Where one writer's facts of one kind are, by their keys.
   using Share = std::map<std::string, std::size_t, std::less<>>;
+  struct Restart {
+    Attribute mark;
+    std::int64_t steps_before = 0;
+  };
   struct HashOfWho {
     std::size_t operator()(const Who& who) const;
   };
 
   template <typename Fact>
   std::pair<Fact*, bool> find_or_add(std::vector<Fact>& facts, Kind kind, const std::string& key, Fact& fact);
-  void count_steps_after_events();
-  void notice_restart();
+  void notice_restart(AttemptFinder::Sign sign, const Who& who, const Quote& quote);
+  void drop_second_attempt();
 
   std::string file_;
-  std::deque<Digest> attempts_;
+  Digest facts_;
+  AttemptFinder attempts_;
+  Restart possible_;
+  std::vector<Restart> restarts_;
+  std::size_t doubts_ = 0;  // in this attempt
   std::unordered_map<Who, std::array<Share, kKinds>, HashOfWho> writers_;
   std::map<std::string, int> episodes_;
   std::size_t unranked_writers_ = 0;
   std::size_t unknown_errors_ = 0;
   std::int64_t steps_ = 0;
   std::optional<std::int64_t> latest_step_;
-  bool has_failed_ = false;
   std::int64_t attempt_ = 0;
   std::int64_t errors_turned_away_ = 0;
   std::int64_t facts_turned_away_ = 0;

@@ -18,6 +18,7 @@
 #include "read/jobs/searched_block.h"
 #include "read/lines/in_order.h"
 #include "read/lines/line_scanner.h"
+#include "read/lines/prefix_hosts.h"
 #include "read/lines/source_kind.h"
 
 namespace faultline {
@@ -114,6 +115,7 @@ class LogReader {
     line.number = number;
     if (extra_ != nullptr && !extra_->time_format.empty()) line.time = find_time(line.text, extra_->time_format);
     if (source_ == Source::kManagement) line.who.host.clear();  // the switch's or BMC's own name
+    if (!line.who.host.empty()) prefix_hosts_.note(line);
     if (line.header != Header::kCann) return line;
     if (!first_cann_pid_) first_cann_pid_ = line.who.pid;
     if (!is_job_log()) {
@@ -127,6 +129,8 @@ class LogReader {
   void note_first_time(std::string_view start) {
     if (!is_job_log()) return;
     std::int64_t number = 0;
+    for (std::string_view text : split(source_ == Source::kService ? start.substr(0, 1024) : "", '\n'))
+      sink_.note_opening(take_record(text));
     for (std::string_view text : split(start, '\n')) {
       const LogLine line = take_line(text, ++number);
       if (number == 1) sink_.add_attribute(line, attribute::kJobId, hints_.job_id);
@@ -227,13 +231,15 @@ class LogReader {
       LogLine line = take_line(rest, candidate.number);
       if (line.text.empty()) break;
       line.is_near_end = is_near_end;
+      sink_.note_line(line);
       if (!index_.knowledge().is_muted(line.text)) read_line(line, candidate);
       if (line.time && line.header != Header::kKernel) latest_time_ = line.time;
       if (is_near_end) note_last_line(line, candidate);
     }
     if (sink_.steps() != steps) last_step_line_ = candidate.number;
-    return tracebacks_.wants_next_line() || std::any_of(dialects_.begin(), dialects_.end(),
-                                                        [](const auto& one) { return one && one->wants_next_line(); });
+    return sink_.wants_line(candidate.number + 1) || tracebacks_.wants_next_line() ||
+           std::any_of(dialects_.begin(), dialects_.end(),
+                       [](const auto& one) { return one && one->wants_next_line(); });
   }
 
   void wake_listeners(const LogLine& line, Source source, const Candidate& candidate) {
@@ -306,6 +312,7 @@ class LogReader {
       for (auto& fact : digest.*list) {
         Who& who = fact.who;
         who.attempt = hints_.who.attempt;
+        if (!who.host.empty() && prefix_hosts_.is_doubtful(who.host, fact.quote.text)) who.host.clear();
         if (!names_writer) continue;
         if (!who.rank) who.rank = rank;
         if (!who.local_rank) who.local_rank = hints_.who.local_rank;
@@ -326,6 +333,7 @@ class LogReader {
   FactSink sink_;
   Tracebacks tracebacks_;
   CannBlocks cann_blocks_;
+  PrefixHosts prefix_hosts_;
   std::vector<std::unique_ptr<Dialect>> dialects_;
   const Keywords* keywords_ = nullptr;
   std::vector<Hit> hits_;

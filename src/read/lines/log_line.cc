@@ -23,8 +23,10 @@ bool skip_through(std::string_view& text, std::string_view end) {
 }
 
 bool take_time(std::string_view& text, LogLine& line) {
-  line.time = consume_time(text);
-  return line.time.has_value();
+  const std::optional<ZonedTime> stamp = consume_zoned_time(text);
+  line.time = stamp ? std::optional(stamp->time) : std::nullopt;
+  if (stamp && stamp->utc_offset) line.zone = static_cast<int>(*stamp->utc_offset / kMinute);
+  return stamp.has_value();
 }
 
 bool take_level(std::string_view& text, std::string_view& level) {
@@ -233,9 +235,9 @@ bool logger(std::string_view& text, LogLine& line) {
   std::string_view rest = text;
   if (level_first || rest.starts_with(" [")) skip_blanks(rest);
   const bool bracketed = consume(rest, "[");
-  line.time = consume_time(rest);
+  const bool is_stamped = take_time(rest, line);
   line.header = Header::kLogger;
-  if (!line.time) return level_first && (consume(text, ": ") || consume(text, " "));
+  if (!is_stamped) return level_first && (consume(text, ": ") || consume(text, " "));
   // SGLang names its worker inside the brackets.
   if (bracketed && !skip_through(rest, "]")) return false;
   text = rest;
@@ -264,6 +266,7 @@ void take_header(std::string_view& text, LogLine& line) {
       return;
     }
     line.time.reset();
+    line.zone.reset();
     line.level = line.module = {};
     line.header = Header::kNone;
   }

@@ -26,6 +26,7 @@ struct LogLine {
   std::string_view body;  // after prefixes and header, with its own indentation
   Who who;
   std::optional<Time> time;
+  std::optional<int> zone;  // as in Quote
   Header header = Header::kNone;
   std::string_view level;   // "ERROR", "WARNING"...; one letter in glog's style
   std::string_view module;  // of a CANN line

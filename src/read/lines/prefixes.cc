@@ -140,15 +140,19 @@ bool actor(std::string_view& text, Who& who) {
   return true;
 }
 
-// pdsh's "worker-1: ". A host has a digit and starts in lower case, which tells it from "EI0002: " or "python: ".
+// pdsh's "worker-1: ", and Slurm's "slurmstepd-worker-1: ". A host has a digit and starts in lower case, which tells it
+// from "EI0002: " or "python: ". One that starts with a digit is an address or a container's id, and "37.463s" is none.
 bool pdsh(std::string_view& text, Who& who) {
-  if (text.empty() || who != Who{} || (text[0] >= 'A' && text[0] <= 'Z')) return false;
+  if (text.empty() || (text[0] >= 'A' && text[0] <= 'Z')) return false;
+  const bool is_slurm = consume(text, "slurmstepd-");
   const auto end = std::find_if(text.begin(), text.end(), [](char c) { return !is_word(c) && c != '-' && c != '.'; });
   const std::string_view name = text.substr(0, end - text.begin());
   text.remove_prefix(name.size());
-  if (!consume(text, ": ") || name.size() > 64 || std::none_of(name.begin(), name.end(), is_digit) ||
-      std::all_of(name.begin(), name.end(), is_digit) || name.starts_with("python") || name.starts_with("c10") ||
-      name.ends_with(".py") || name.ends_with(".sh") || contains(name, "Error") || contains(name, "Exception")) {
+  if (!consume(text, ": ") || name.empty() || name.size() > 64) return false;
+  const bool is_id = std::ranges::count(name, '.') == 3 || (name.size() == 12 && to_hex(name));
+  if (!is_slurm && (who != Who{} || (is_digit(name[0]) ? !is_id : std::ranges::none_of(name, is_digit)) ||
+                    name.starts_with("python") || name.starts_with("c10") || name.ends_with(".py") ||
+                    name.ends_with(".sh") || contains(name, "Error") || contains(name, "Exception"))) {
     return false;
   }
   who.host = name;

@@ -133,6 +133,12 @@ TEST(StepLines, ReadsTimersAndLeavesOtherNumbersAlone) {
       {"Loading checkpoint shards: 50%|x| 1/2 [00:09<00:09,  9.0s/it]", ""},
       {"saved checkpoint at step 100, time 3.2s", ""},
       {R"({"rank": 2, "step": 1, "step_ms": 80})", "steps rank=2 @1 step=0.08;"},
+      {"step 1 total time 11 s\nstep 2 total time 12 s\nstep 3 total time 14 s\nstep 4 total time 15 s\n"
+       "step 6 total time 17 s",
+       "steps @1,2,3,4,6 step=nan,1,2,1,1;"},
+      {"step 1 step_time 1\nstep 2 step_time 2\nstep 3 step_time 3\nstep 4 step_time 4\nstep 5 step_time 5",
+       "steps @1,2,3,4,5 step=1,2,3,4,5;"},
+      {"step 1 sim time 0.5, total time 10 s, timestep time 90 ms", "steps @1 step=0.09;"},
       {"eval step 4 | time 9s", ""},
       {"step 5 | loss 2.0 | data 128 | time 11:10:00", ""},
   };
@@ -143,6 +149,23 @@ TEST(StepLines, ReadsTimersAndLeavesOtherNumbersAlone) {
     reader.move_to(digest);
     EXPECT_EQ(shown(digest), series) << lines;
   }
+}
+
+TEST(StepLines, LeavesOutTheRateOfABarUntilItHasForgottenALeapToACheckpoint) {
+  StepLines reader;
+  double steps = 1250;  // tqdm's moving averages
+  double seconds = 6;
+  for (int step = 1; step <= 80; ++step) {
+    const std::string line = fmt::format("50%|x| {}/2500 [{:02}:{:02}<00:09, {:.3f}s/it]", 1250 + step, step / 10,
+                                         step % 10 * 6, seconds / steps);
+    reader.read({Who{}, {}, step, line, line});
+    steps = 0.7 * steps + 0.3;
+  }
+  Digest digest;
+  reader.move_to(digest);
+  const std::vector<double>& paces = digest.series.at(0).columns.at(0).values;
+  EXPECT_GT(paces.size(), 30U);
+  EXPECT_GT(*std::min_element(paces.begin() + 1, paces.end()), 5.8);
 }
 
 Series long_series(int seed) {

@@ -51,6 +51,36 @@ std::optional<double> pace_of(double value, std::string_view unit) {
   return seconds ? std::optional(value * *seconds) : std::nullopt;
 }
 
+// It rises with nearly every row, falls only to start again, and keeps up with the clock.
+bool is_running_total(const Series& series, const std::vector<double>& values) {
+  std::size_t rises = 0;
+  std::size_t falls = 0;
+  double sum = 0;
+  for (std::size_t row = 1; row < values.size(); ++row) {
+    rises += values[row] > values[row - 1];
+    falls += values[row] < values[row - 1];
+    sum += std::fmax(values[row] - values[row - 1], 0);
+  }
+  const SeriesColumn* clock = find_column(series, metric::kTime);
+  return rises >= 4 && rises > 10 * falls && 4 * rises > values.size() &&
+         (clock == nullptr || !(clock->values.back() - clock->values.front() > 10 * sum));
+}
+
+void undo_running_totals(Series& series, bool names_step_time) {
+  const SeriesColumn* whole = find_column(series, metric::kStepTimer);
+  const double limit = whole != nullptr && names_step_time ? whole->values.back() : 0;
+  for (SeriesColumn& column : series.columns) {
+    std::vector<double>& values = column.values;
+    if (!column.metric.starts_with(metric::kTimer) || !(values.back() > limit) || !is_running_total(series, values))
+      continue;
+    for (std::size_t row = values.size() - 1; row > 0; --row) {
+      const double growth = values[row] - values[row - 1];
+      values[row] = growth < 0 ? NAN : growth / (series.x[row] - series.x[row - 1]);
+    }
+    values[0] = NAN;
+  }
+}
+
 Who owner_of(Who who) {
   if (who.rank) who.pid.reset();
   return who;
@@ -65,6 +95,7 @@ struct StepLines::Pairs {
   std::optional<double> loss;
   bool bad = false;
   bool timed = false;
+  bool has_step_time = false;
   bool other_work = false;
 };
 
@@ -107,8 +138,15 @@ const StepLines::Name& StepLines::name_at(std::size_t position, std::string_view
 }
 
 void StepLines::take(const Name& name, double value, std::string_view unit, Pairs& pairs) {
-  const auto add_timer = [&](std::string_view column, double seconds) {
-    if (std::ranges::count(readings_, column, &Reading::metric) == 0) readings_.push_back({column, seconds});
+  const auto add_timer = [&](std::string_view column, double seconds, bool may_be_total = false) {
+    const bool is_plain = column == metric::kStepTimer && !may_be_total;
+    const auto known = std::ranges::find(readings_, column, &Reading::metric);
+    if (known == readings_.end()) {
+      readings_.push_back({column, seconds});
+    } else if (is_plain && !pairs.has_step_time) {
+      known->value = seconds;
+    }
+    pairs.has_step_time |= is_plain;
     pairs.timed = true;
   };
   if (const auto pace = pace_of(value, unit)) return add_timer(metric::kStepTimer, *pace);
@@ -143,7 +181,7 @@ void StepLines::take(const Name& name, double value, std::string_view unit, Pair
       const auto seconds = seconds_in(unit);
       const bool is_clock = unit.starts_with(':') || unit.starts_with('-') || value > 1e8;
       if (is_clock || !(value >= 0) || (name.needs_unit && !seconds)) break;
-      add_timer(name.timer.column, value * seconds.value_or(name.timer.seconds.value_or(1)));
+      add_timer(name.timer.column, value * seconds.value_or(name.timer.seconds.value_or(1)), name.timer.may_be_total);
       break;
     }
     case Use::kNone:
@@ -194,6 +232,7 @@ void StepLines::read_pairs(const PrintedLine& line, std::string_view body) {
   counter.had_bad_loss |= pairs.bad;
   if (!pairs.timed && !counter.had_bad_loss) return;
   has_timers_ |= pairs.timed;
+  names_step_time_ |= pairs.has_step_time;
   if (pairs.loss || pairs.bad) readings_.push_back({metric::kBadLoss, pairs.bad ? 1.0 : 0.0});
   if (line.time) readings_.push_back({metric::kTime, to_seconds(*line.time)});
   set_.add_in_order(key, {counter.offset + counter.step, readings_, line.number, line.text});
@@ -223,7 +262,11 @@ void StepLines::read_bar(const PrintedLine& line, std::string_view body) {
   if (advance == 0) return;
   if (advance < 0) bar.counter.offset += bar.counter.step;
   const bool paused = bar.pace > 0 && elapsed - bar.elapsed > 5 * bar.pace * advance + 2;
-  if (paused && bar.to_skip == 0) bar.to_skip = kUpdatesToForget;
+  // A resumed job leaps to its checkpoint's step, and the rate then takes far longer to come down to what the clock
+  // says.
+  const bool is_flattered = bar.pace > 0 && advance > 0 && elapsed - bar.elapsed > 2 * *pace * advance + 2;
+  if ((paused && bar.to_skip == 0) || (is_flattered && *pace >= bar.pace && bar.to_skip > 0))
+    bar.to_skip = kUpdatesToForget;
   bar.counter.step = static_cast<double>(*step);
   bar.elapsed = elapsed;
   bar.longest = std::max(bar.longest, elapsed);
@@ -247,7 +290,10 @@ void StepLines::read(const PrintedLine& line) {
 }
 
 void StepLines::move_to(Digest& digest) {
-  if (!set_.move_to(digest) || has_timers_) return;
+  const std::size_t first = digest.series.size();
+  const bool fits = set_.move_to(digest).has_value();
+  for (Series& series : std::span(digest.series).subspan(first)) undo_running_totals(series, names_step_time_);
+  if (!fits || has_timers_) return;
   // The bar that ran longest is the training's; the others loaded or evaluated.
   const auto longest = std::ranges::max_element(bars_, {}, [](const auto& entry) { return entry.second.longest; });
   for (auto& [key, bar] : bars_) {

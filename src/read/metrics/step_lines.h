@@ -61,6 +61,7 @@ class StepLines {
 
   SeriesSet set_{""};
   bool has_timers_ = false;
+  bool names_step_time_ = false;  // as that of one step, which a bare "time" or "total" need not be
   std::map<std::string, Name, std::less<>> names_;
   std::vector<const std::pair<const std::string, Name>*> last_names_;
   std::vector<Reading> readings_;

@@ -30,9 +30,9 @@ std::optional<TimerName> timer_named(std::string_view name) {
   std::string phase;
   for (const std::string_view word : split(name, '_')) {
     // Rates, running totals, forecasts, moments, and what is no part of a training step.
-    if (is_one_of(word,
-                  {"eta",  "remaining", "left", "start", "end", "stamp", "unix", "cumulative", "avg",     "average",
-                   "mean", "max",       "min",  "eval",  "val", "valid", "test", "tokens",     "samples", "timeout"})) {
+    if (is_one_of(word, {"eta",  "remaining", "left",    "start", "end",        "stamp",  "unix", "cumulative",
+                         "avg",  "average",   "mean",    "max",   "min",        "eval",   "val",  "valid",
+                         "test", "tokens",    "samples", "sim",   "simulation", "timeout"})) {
       return std::nullopt;
     }
     if (const auto seconds = seconds_in(word)) {
@@ -53,8 +53,9 @@ std::optional<TimerName> timer_named(std::string_view name) {
   if (is_one_of(phase, {"elapsed", "wall", "report", "epoch", "run", "date"}) && timer.seconds.value_or(1) == 1)
     return std::nullopt;
   const bool whole = is_one_of(phase, {"", "step", "iter", "iteration", "it", "batch", "total", "total_step", "elapsed",
-                                       "wall", "step_total", "elapsed_iteration", "elapsed_step"});
+                                       "wall", "step_total", "timestep", "elapsed_iteration", "elapsed_step"});
   timer.column = whole ? std::string(metric::kStepTimer) : std::string(metric::kTimer) + phase;
+  timer.may_be_total = is_one_of(phase, {"", "total", "elapsed", "wall"});
   return timer;
 }
 

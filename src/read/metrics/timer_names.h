@@ -10,6 +10,7 @@ namespace faultline {
 struct TimerName {
   std::string column;             // "timer.data"; the whole step's is always metric::kStepTimer
   std::optional<double> seconds;  // in one of its units, if the name gives that
+  bool may_be_total = false;      // nothing in the name says that it is of one step
 };
 
 // `name` is in lower case with '_' between words: "data_time", "step_ms", "time_forward", "backward".

@@ -117,9 +117,9 @@ void note_sound_ports(const std::vector<ProbeSweep>& sweeps, Report& report) {
 }
 
 Report report_on_jobs(const Diagnosis& diagnosis, Language language) {
-  const Backdrop& backdrop = *diagnosis.backdrop;
   const Decision& lead = diagnosis.decisions[diagnosis.lead];
   const Situation& s = *lead.situation;
+  const Backdrop& backdrop = s.backdrop;
   const Explanation& explanation = *lead.story.explanation;
   const bool is_led_by_nodes = lead.story.kind == Kind::kNodeFault;
   Report report{.codes = codes_in(s.run.facts.events, backdrop.nodes.events,
