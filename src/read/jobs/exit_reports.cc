@@ -91,6 +91,7 @@ class ExitReports final : public Dialect {
     }
     life.quote = quote_of(line, focus_);
     line.who = life.who;
+    line.is_own_end = subject == ExitOf::kCommand || subject == ExitOf::kWriter;
     stack_of_ = trim(line.body).ends_with("error stack:") ? life.who.task : std::nullopt;
     if (subject == ExitOf::kCommand) return add_command(line, std::move(life), sink);
     const bool is_clean_up =
@@ -114,6 +115,8 @@ class ExitReports final : public Dialect {
 
   bool add_command(const LogLine& line, Life life, FactSink& sink) {
     const bool is_asked = asks_to_stop(life.signal);
+    // An abort is how a watchdog ends a wait.
+    if (life.signal == kAbort && !sink.unbounded().waits.empty()) return true;
     if (line.follows_exit) {
       const std::optional<std::int64_t> vague = std::exchange(says_not_how_, std::nullopt);
       if (!vague || is_asked || life.signal == kKill) return true;

@@ -171,6 +171,8 @@ class LogReader {
     const std::vector<Life>& lives = sink_.unbounded().lives;
     if (std::exchange(lives_seen_, lives.size()) == lives.size() || lives.empty()) return;
     const Life& life = lives.back();
+    has_launcher_ |=
+        !line.is_own_end && (life.launcher || life.change == Change::kExited || life.change == Change::kToldToStop);
     const Spot here{line.number, sink_.steps()};
     const bool is_stop = life.change == Change::kToldToStop && life.launcher;
     if (life.change == Change::kExited && !line.follows_exit) look_above(candidate);
@@ -296,10 +298,7 @@ class LogReader {
 
   // A file that is named after a rank but holds several, or their launcher, is named after its node's rank.
   void apply_hints(Digest& digest) const {
-    const bool has_launcher = std::any_of(digest.lives.begin(), digest.lives.end(), [](const Life& life) {
-      return life.launcher || life.change == Change::kExited || life.change == Change::kToldToStop;
-    });
-    const bool names_writer = !has_launcher && ranks_seen_.size() < 2;
+    const bool names_writer = !has_launcher_ && ranks_seen_.size() < 2;
     const std::optional<int> rank =
         ranks_seen_.size() == 1 && (hints_.who.rank || hints_.who.local_rank) ? *ranks_seen_.begin() : hints_.who.rank;
     for_each_fact_list([&](const char* /*name*/, auto list) {
@@ -343,6 +342,7 @@ class LogReader {
   std::array<std::int64_t, kRememberedLines> visited_{};
   std::int64_t last_step_line_ = 0;
   int looks_above_ = 0;
+  bool has_launcher_ = false;
   int events_with_neighbours_ = 0;
   std::int64_t ranks_refused_ = 0;
 };

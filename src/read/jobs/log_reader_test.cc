@@ -11,11 +11,11 @@
 namespace faultline {
 namespace {
 
-Digest facts_of(std::string_view text, LogOptions options = {}) {
+Digest facts_of(std::string_view text, LogOptions options = {}, const char* path = "job.log") {
   static const Result<Knowledge> kKnowledge = Knowledge::load();
   static const KeywordIndex kIndex(kKnowledge.value(), job_dialects());
   MemorySource bytes(text);
-  Document document{.path = "job.log", .head = text.substr(0, 8192), .bytes = &bytes};
+  Document document{.path = path, .head = text.substr(0, 8192), .bytes = &bytes};
   return read_log(document, kIndex, options);
 }
 
@@ -212,6 +212,7 @@ TEST(Exits, AreReadInOtherWordsAndToldFromCleanUp) {
       {"worker exited with exit code -11", "exited signal 11"},
       {"User defined signal 2", "told-to-stop signal 12"},
       {"RuntimeError: DataLoader worker (pid 25034) is killed by signal: Killed.", ""},
+      {"[TC][rank=3][name=0] Operation timed out after 9 ms\nAborted (core dumped)", ""},
       {"exit status 137", "exited signal 9"},
       {"Command terminated by signal 11", "exited signal 11"},
       {"Command exited with non-zero status 3", "exited status 3"},
@@ -235,6 +236,11 @@ TEST(Exits, MakeLastLinesOfThoseAboveThem) {
   const std::string end =
       "| Error in ZHEGV |\nsrun: error: n1: task 0: Exited with exit code 1\n" + times(50, "quiet\n");
   EXPECT_EQ(events_in("Cannot find a cache\nstep 1 loss 0.5\n" + end), "unknown; slurm.task-ended");
+}
+
+TEST(Exits, ThatTheShellReportsAreOfTheRankThatItsFileIsNamedAfter) {
+  EXPECT_EQ(facts_of("Killed", {}, "rank-6.log").lives.at(0).who.rank, 6);
+  EXPECT_EQ(facts_of("['python'] exits with return code = -9", {}, "rank-6.log").lives.at(0).who.rank, std::nullopt);
 }
 
 TEST(Finishes, AreOfTheWholeJob) {

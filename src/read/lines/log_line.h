@@ -33,6 +33,7 @@ struct LogLine {
   std::int64_t number = 0;
   bool is_near_end = false;  // among the last lines of a console log, which are all read
   bool is_known = false;     // an earlier reader has made sense of it
+  bool is_own_end = false;   // it tells how its writer ended, so it shows no launcher
   // What its log has shortly before it, with no step since.
   bool follows_failure = false;  // an error that ends a process, or an exit
   bool follows_exit = false;     // a report that a process failed, or that the job was stopped
