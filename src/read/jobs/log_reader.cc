@@ -19,6 +19,7 @@
 #include "read/jobs/searched_block.h"
 #include "read/lines/in_order.h"
 #include "read/lines/line_scanner.h"
+#include "read/lines/prefix_hosts.h"
 #include "read/lines/source_kind.h"
 
 namespace faultline {
@@ -116,6 +117,7 @@ class LogReader {
     line.number = number;
     if (extra_ != nullptr && !extra_->time_format.empty()) line.time = find_time(line.text, extra_->time_format);
     if (source_ == Source::kManagement) line.who.host.clear();  // the switch's or BMC's own name
+    if (!line.who.host.empty()) prefix_hosts_.note(line);
     if (line.header != Header::kCann) return line;
     if (!first_cann_pid_) first_cann_pid_ = line.who.pid;
     if (!is_job_log()) {
@@ -129,6 +131,8 @@ class LogReader {
   void note_first_time(std::string_view start) {
     if (!is_job_log()) return;
     std::int64_t number = 0;
+    for (std::string_view text : split(source_ == Source::kService ? start.substr(0, 1024) : "", '\n'))
+      sink_.note_opening(take_record(text));
     for (std::string_view text : split(start, '\n')) {
       const LogLine line = take_line(text, ++number);
       if (number == 1) sink_.add_attribute(line, attribute::kJobId, hints_.job_id);
@@ -173,6 +177,8 @@ class LogReader {
     const std::vector<Life>& lives = sink_.unbounded().lives;
     if (std::exchange(lives_seen_, lives.size()) == lives.size() || lives.empty()) return;
     const Life& life = lives.back();
+    has_launcher_ |=
+        !line.is_own_end && (life.launcher || life.change == Change::kExited || life.change == Change::kToldToStop);
     const Spot here{line.number, sink_.steps()};
     const bool is_stop = life.change == Change::kToldToStop && life.launcher;
     if (life.change == Change::kExited && !line.follows_exit) look_above(candidate);
@@ -229,13 +235,15 @@ class LogReader {
       LogLine line = take_line(rest, candidate.number);
       if (line.text.empty()) break;
       line.is_near_end = is_near_end;
+      sink_.note_line(line);
       if (!index_.knowledge().is_muted(line.text)) read_line(line, candidate);
       if (line.time && line.header != Header::kKernel) latest_time_ = line.time;
       if (is_near_end) note_last_line(line, candidate);
     }
     if (sink_.steps() != steps) last_step_line_ = candidate.number;
-    return tracebacks_.wants_next_line() || std::any_of(dialects_.begin(), dialects_.end(),
-                                                        [](const auto& one) { return one && one->wants_next_line(); });
+    return sink_.wants_line(candidate.number + 1) || tracebacks_.wants_next_line() ||
+           std::any_of(dialects_.begin(), dialects_.end(),
+                       [](const auto& one) { return one && one->wants_next_line(); });
   }
 
   void wake_listeners(const LogLine& line, Source source, const Candidate& candidate) {
@@ -300,16 +308,14 @@ class LogReader {
 
   // A file that is named after a rank but holds several, or their launcher, is named after its node's rank.
   void apply_hints(Digest& digest) const {
-    const bool has_launcher = std::any_of(digest.lives.begin(), digest.lives.end(), [](const Life& life) {
-      return life.launcher || life.change == Change::kExited || life.change == Change::kToldToStop;
-    });
-    const bool names_writer = !has_launcher && ranks_seen_.size() < 2;
+    const bool names_writer = !has_launcher_ && ranks_seen_.size() < 2;
     const std::optional<int> rank =
         ranks_seen_.size() == 1 && (hints_.who.rank || hints_.who.local_rank) ? *ranks_seen_.begin() : hints_.who.rank;
     for_each_fact_list([&](const char* /*name*/, auto list) {
       for (auto& fact : digest.*list) {
         Who& who = fact.who;
         who.attempt = hints_.who.attempt;
+        if (!who.host.empty() && prefix_hosts_.is_doubtful(who.host, fact.quote.text)) who.host.clear();
         if (!names_writer) continue;
         if (!who.rank) who.rank = rank;
         if (!who.local_rank) who.local_rank = hints_.who.local_rank;
@@ -330,6 +336,7 @@ class LogReader {
   FactSink sink_;
   Tracebacks tracebacks_;
   CannBlocks cann_blocks_;
+  PrefixHosts prefix_hosts_;
   std::vector<std::unique_ptr<Dialect>> dialects_;
   const Keywords* keywords_ = nullptr;
   std::vector<Hit> hits_;
@@ -347,6 +354,7 @@ class LogReader {
   std::array<std::int64_t, kRememberedLines> visited_{};
   std::int64_t last_step_line_ = 0;
   int looks_above_ = 0;
+  bool has_launcher_ = false;
   int events_with_neighbours_ = 0;
   std::int64_t ranks_refused_ = 0;
 };

@@ -104,9 +104,9 @@ void mention_other_runs(const std::vector<Run>& runs, std::size_t chosen, Report
 }
 
 Report report_on_jobs(const Diagnosis& diagnosis, Language language) {
-  const Backdrop& backdrop = *diagnosis.backdrop;
   const Decision& lead = diagnosis.decisions[diagnosis.lead];
   const Situation& s = *lead.situation;
+  const Backdrop& backdrop = s.backdrop;
   const Explanation& explanation = *lead.story.explanation;
   const bool is_led_by_nodes = lead.story.kind == Kind::kNodeFault;
   Report report{.codes = codes_in(s.run.facts.events, backdrop.nodes.events,
