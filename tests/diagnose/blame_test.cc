@@ -88,8 +88,14 @@ TEST(Blame, AMissingVictimIsAtMostALeadWhereTheHungRanksLogIsThere) {
   for (const Scenario& scenario : draw_scenarios(4, 6, adjust)) {
     const Incident incident(scenario);
     const Answer answer = incident.answer();
-    EXPECT_TRUE(std::ranges::equal(answer.ranks, incident.truth.ranks) || answer.confidence == "low")
-        << incident.command << "\n  got " << answer.text();
+    SCOPED_TRACE(incident.command + "\n  got " + answer.text());
+    EXPECT_EQ(answer.outcome, "failed");
+    if (std::ranges::equal(answer.ranks, incident.truth.ranks)) continue;
+    // The logs cannot tell the hung rank from the missing ones, but they do clear every rank that waits.
+    std::set<int> suspects(incident.truth.missing_ranks.begin(), incident.truth.missing_ranks.end());
+    suspects.insert(incident.truth.ranks.begin(), incident.truth.ranks.end());
+    EXPECT_TRUE(!answer.ranks.empty() && std::ranges::includes(suspects, answer.ranks));
+    EXPECT_EQ(answer.confidence, "low");
   }
 }
 

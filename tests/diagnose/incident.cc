@@ -84,4 +84,13 @@ std::vector<sim::Scenario> draw_scenarios(int count, unsigned seed,
   return scenarios;
 }
 
+std::vector<sim::Scenario> failed_jobs(int count, unsigned seed) {
+  return draw_scenarios(count, seed, [](sim::Scenario& scenario, int number) {
+    scenario.library = static_cast<sim::Library>(number % 2);
+    if (scenario.launcher == sim::Launcher::kSlurm) scenario.launcher = sim::Launcher::kTorchrun;
+    if (scenario.fault == sim::Fault::kNone || scenario.fault == sim::Fault::kTimeLimit)
+      scenario.fault = sim::Fault::kHang;
+  });
+}
+
 }  // namespace faultline::testing

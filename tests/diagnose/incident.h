@@ -47,5 +47,7 @@ class Incident {
 // number; a job that is then impossible is drawn again. FAULTLINE_SWEEP=N in the environment gives N times as many.
 [[nodiscard]] std::vector<sim::Scenario> draw_scenarios(
     int count, unsigned seed, const std::function<void(sim::Scenario&, int number)>& adjust = {});
+// Jobs that have a culprit, in node folders, of each library in turn.
+[[nodiscard]] std::vector<sim::Scenario> failed_jobs(int count, unsigned seed);
 
 }  // namespace faultline::testing

@@ -12,16 +12,6 @@ namespace {
 
 using sim::Scenario;
 
-// Jobs that have a culprit, in node folders, of each library in turn.
-std::vector<Scenario> failed_jobs(int count, unsigned seed) {
-  return draw_scenarios(count, seed, [](Scenario& scenario, int number) {
-    scenario.library = static_cast<sim::Library>(number % 2);
-    if (scenario.launcher == sim::Launcher::kSlurm) scenario.launcher = sim::Launcher::kTorchrun;
-    if (scenario.fault == sim::Fault::kNone || scenario.fault == sim::Fault::kTimeLimit)
-      scenario.fault = sim::Fault::kHang;
-  });
-}
-
 void must_run(const std::vector<std::string>& command) {
   const Finished finished = run(command);
   ASSERT_EQ(finished.status, 0) << command[0] << ": " << finished.err;
