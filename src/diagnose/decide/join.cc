@@ -85,6 +85,7 @@ bool unknown_error_and_exit(const Situation& s, Story& root, const Story& other)
   if (other.kind != Kind::kFault || other.weight != Weight::kBareExit || !is_last_word_of(s, root, other)) return false;
   root.at = other.at;
   root.places = other.places;
+  root.category = other.category;
   root.shows = Outcome::kFailed;
   return true;
 }

@@ -116,7 +116,15 @@ bool is_vetoed(const Situation& s, const Story& story, std::span<const Story> al
            s.job.precedes(other.line, story.line)
                .value_or(other.weight != Weight::kBareExit && promptedness(s, other) == 0);
   };
-  return s.stood_still() || std::ranges::any_of(all, died_before);
+  // So is what it does after tasks lost their peers and exited.
+  const Quote* exit = s.job.stream_of(*story.line.quote).first_exit;
+  const auto gave_up_before = [&](const Process& process) {
+    const Waiting* wait = process.failed_wait();
+    return wait != nullptr && wait->quotes[0]->file == exit->file && wait->quotes[0]->line < exit->line;
+  };
+  return s.stood_still() || std::ranges::any_of(all, died_before) ||
+         (exit != nullptr && exit->line < story.line.quote->line &&
+          std::ranges::any_of(s.job.processes, gave_up_before));
 }
 
 bool beats(const Situation& s, const Story& a, const Story& b) {
@@ -138,6 +146,8 @@ std::set<Doubt> doubts_about(const Situation& s, const Story& story) {
   std::set<Doubt> doubts = story.doubts;
   if (story.kind == Kind::kFault && !story.is_led_by_node && !story.at.empty()) doubt_own_fault(s, story, doubts);
   doubt_cut_logs(s, story, doubts);
+  if (s.job.ranks_are_assumed && std::ranges::any_of(story.places, [](const Place& p) { return p.rank.has_value(); }))
+    doubts.insert(Doubt::kRankAssumed);
   const Collection& seen = s.backdrop.collection;
   if (seen.mixes_redactions) doubts.insert(Doubt::kMixedRedactions);
   const bool rests_on_silence = story.event == nullptr || story.category == Category::kProcessCrash;

@@ -27,7 +27,8 @@ Hypothesis finished(const Situation& s, const Quote& finish) {
     if (!process.has_log && job.machines.size() > 1) found.doubts.insert(Doubt::kSomeLogsMissing);
     for (const Event* event : process.events) {
       const Meaning* meaning = s.meanings.of(*event);
-      if (meaning == nullptr || (meaning->role == Role::kCause && meaning->severity == Severity::kFatal))
+      if (meaning == nullptr || meaning->category == Category::kStraggler ||
+          (meaning->role == Role::kCause && meaning->severity == Severity::kFatal))
         found.doubts.insert(Doubt::kErrorsRemain);
     }
   }

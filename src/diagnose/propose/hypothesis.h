@@ -97,6 +97,7 @@ enum class Doubt {
   kWaitsLeadElsewhere,
   kProgressAfter,
   kWhichRank,
+  kRankAssumed,
   kWhichNode,
   kPlaceInferred,
   kReasonInferred,

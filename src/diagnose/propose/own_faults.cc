@@ -13,6 +13,7 @@ constexpr Duration kSameBlow = 5 * kMinute;
 // An error this near the end of its log, or before its writer's exit or wait, may be the reason. A stack can lie
 // between.
 constexpr std::int64_t kJustBefore = 12;
+constexpr std::int64_t kClosingLines = 2;
 constexpr std::int64_t kLongestMessage = 120;
 constexpr std::int64_t kLongestLastWords = 400;
 
@@ -41,6 +42,8 @@ class OwnFaults {
  public:
   explicit OwnFaults(const Situation& s) : s_(s), job_(s.job) {
     for (const Process& process : job_.processes) {
+      if (process.stop == nullptr && process.fault && has(*process.fault->event, mark::kRaised))
+        raised_unprompted_.insert(process.fault->event->captures);
       if (process.symptom != nullptr) symptoms_.emplace(process.symptom->rule, process.symptom);
     }
   }
@@ -58,6 +61,11 @@ class OwnFaults {
  private:
   [[nodiscard]] const Fault& fault_of(ProcessId id) const { return *job_.processes[id].fault; }
   [[nodiscard]] Line line_of(ProcessId id) const { return {id, &fault_of(id).event->quote}; }
+
+  // The launcher's signal can make a sibling crash; it cannot give it the culprit's own message.
+  [[nodiscard]] bool may_be_of_its_stop(ProcessId id) const {
+    return job_.processes[id].stop != nullptr && !raised_unprompted_.contains(fault_of(id).event->captures);
+  }
 
   // Of an exception that was caught, and that no exit follows: how far its log goes on. Many programs catch one only to
   // log it and end, so a few lines mean little.
@@ -79,7 +87,7 @@ class OwnFaults {
     }
     if (lines_since_caught(id) > kJustBefore) return Grounds::kSuspected;
     if (fault.is_definite()) return Grounds::kStated;
-    if (fault.weight == Weight::kBareExit || process.stop != nullptr) return Grounds::kAftermath;
+    if (fault.weight == Weight::kBareExit || may_be_of_its_stop(id)) return Grounds::kAftermath;
     const bool is_source = s_.waits.is_end(id) || (s_.waits.blame.victims.empty() && !s_.waits.marks[id].waits &&
                                                    (process.rank || has(*fault.event, mark::kRaised)));
     return is_source ? Grounds::kTraced : Grounds::kSuspected;
@@ -106,9 +114,7 @@ class OwnFaults {
     const Process& process = job_.processes[first];
     const Fault& fault = fault_of(first);
     std::erase_if(ids, [&](ProcessId id) {
-      // The launcher's signal can make a sibling crash; it cannot give it the culprit's own message.
-      const bool is_clean_up =
-          job_.processes[id].stop != nullptr && process.stop == nullptr && fault_of(id).weight <= Weight::kCrash;
+      const bool is_clean_up = may_be_of_its_stop(id) && process.stop == nullptr && fault_of(id).weight <= Weight::kCrash;
       return is_clean_up || lapse(job_.when(line_of(first)), job_.when(line_of(id))) > kSameBlow;
     });
     Hypothesis found = from_event(s_, Kind::kFault, first, *fault.event, ids);
@@ -146,7 +152,7 @@ class OwnFaults {
     if (fault.weight <= Weight::kCrash) found.doubts.insert(Doubt::kNoReasonGiven);
     if (fault.weight == Weight::kException && !has(*fault.event, mark::kInCode))
       found.doubts.insert(Doubt::kMayBeEnvironment);
-    if (lines_since_caught(id) > 0) found.doubts.insert(Doubt::kWasHandled);
+    if (lines_since_caught(id) > (s_.waits.is_end(id) ? kClosingLines : 0)) found.doubts.insert(Doubt::kWasHandled);
     if (wait != nullptr && wait->end == WaitEnd::kPeerGone && fault.meaning->category == Category::kKernel)
       found.doubts.insert(Doubt::kMayBeLostPeer);
     if (!fault.meaning->confirmed) found.doubts.insert(Doubt::kRuleUnconfirmed);
@@ -155,6 +161,7 @@ class OwnFaults {
   const Situation& s_;
   const Job& job_;
   std::map<std::string_view, const Event*> symptoms_;
+  std::set<Captures> raised_unprompted_;
 };
 
 // Whether it came where a cause would: as the process's last word, or just before it began to wait.
@@ -175,7 +182,10 @@ bool fits(const Situation& s, ProcessId id, const Event& error) {
     }
     return std::ranges::all_of(process.waits, [&](const Wait* one) { return is_just_before(one->quote); });
   }
-  if (process.exit != nullptr && is_just_before(process.exit->quote)) return true;
+  const Quote* exit = process.exit != nullptr ? &process.exit->quote
+                      : process.is_nameless() ? job.stream_of(quote).first_exit
+                                              : nullptr;
+  if (exit != nullptr && is_just_before(*exit)) return true;
   // Where ranks wait, an error of one that they do not wait for explains nothing.
   if (!s.waits.blame.victims.empty() && !s.waits.is_end(id) && !has(error, mark::kFatal)) return false;
   const auto is_told_later = [&](const Event* event) { return !event->rule.empty() && is_just_before(event->quote); };

@@ -55,7 +55,7 @@ Meaning Meanings::filled(const Event& event) const {
 }
 
 std::vector<Claim> settle_endings(Job& job, std::span<const Tail> tails, const Meanings& meanings) {
-  settle_work(job, tails);
+  settle_work(job, tails, meanings);
   settle_exits(job);
   attach_nameless_lines(job, meanings);
   PeerFinder peers(job);

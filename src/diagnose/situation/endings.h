@@ -29,7 +29,7 @@ class Meanings {
 [[nodiscard]] std::vector<Claim> settle_endings(Job& job, std::span<const Tail> tails, const Meanings& meanings);
 
 // Its steps, in their order.
-void settle_work(Job& job, std::span<const Tail> tails);
+void settle_work(Job& job, std::span<const Tail> tails, const Meanings& meanings);
 void settle_exits(Job& job);
 void attach_nameless_lines(Job& job, const Meanings& meanings);
 void settle_waits(Job& job, PeerFinder& peers);
@@ -41,6 +41,9 @@ void settle_faults(Job& job, const Meanings& meanings);
 [[nodiscard]] bool finished_anew_after(const Job& job, const Quote& quote);
 // Whether the rules say that the one can bring the other about.
 [[nodiscard]] bool leads_to(const Meaning& cause, const Event& effect);
+
+// 1 is how any failure ends, and shells and launchers make those from 124 on.
+[[nodiscard]] inline bool is_chosen_status(const Life& exit) { return exit.status > 1 && exit.status < 124; }
 
 [[nodiscard]] inline const Quote& last_quote(const Event& event) { return event.last ? *event.last : event.quote; }
 

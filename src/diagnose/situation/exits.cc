@@ -19,7 +19,7 @@ bool has_cause(const Process& process, const Meanings& meanings, bool clear_only
   return std::any_of(process.events.begin(), process.events.end(), [&](const Event* event) {
     const Meaning* meaning = meanings.of(*event);
     return meaning != nullptr && meaning->role == Role::kCause && meaning->severity != Severity::kWarning &&
-           meaning->scope != Scope::kJob &&
+           meaning->scope != Scope::kJob && !(event->captures.contains(mark::kHandled) && event->steps_after > 0) &&
            !(clear_only && meaning->vague && meaning->category != Category::kProcessCrash);
   });
 }
@@ -56,6 +56,9 @@ void settle_exits(Job& job) {
                                                  (process.stop != nullptr && exit->signal == process.stop->signal));
     if (is_clean_up && process.stop == nullptr) process.stop = exit;
     process.exit = is_clean_up ? nullptr : exit;
+    if (process.exit == nullptr) continue;
+    const Quote*& first = job.streams[{exit->quote.node, exit->quote.file}].first_exit;
+    if (first == nullptr || exit->quote.line < first->line) first = &exit->quote;
   }
 }
 
@@ -87,6 +90,9 @@ void attach_nameless_lines(Job& job, const Meanings& meanings) {
     if (!lines.waits.empty() || !std::all_of(owners.begin(), owners.end(), died_at_once))
       std::erase_if(owners, died_at_once);
     const bool has_fault = has_cause(lines, meanings, !lines.waits.empty());
+    // Nor does a victim choose a status of its own.
+    const auto chose_status = [](const Process* owner) { return is_chosen_status(*owner->exit); };
+    if (!has_fault && !std::ranges::all_of(owners, chose_status)) std::erase_if(owners, chose_status);
     if (owners.empty() || (!has_fault && lines.waits.empty() && lines.accusations.empty())) continue;
     const auto commonest = std::max_element(lines.events.begin(), lines.events.end(),
                                             [](const Event* a, const Event* b) { return a->count < b->count; });

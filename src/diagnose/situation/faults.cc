@@ -228,7 +228,10 @@ class FaultSettler {
         process.symptom != nullptr && meanings_.of(*process.symptom)->category != Category::kUnknown;
     if (!crashed && (process.exit_is_explained || held_up || has_told_why)) return std::nullopt;
     Event& event = job_.inferred_events.emplace_back(Event{.who = exit->who, .quote = exit->quote});
-    event.rule = !crashed ? "process.exited" : exit->signal == SIGKILL ? "process.killed" : "process.crashed";
+    event.rule = is_chosen_status(*exit)   ? "process.gave-up"
+                 : !crashed                ? "process.exited"
+                 : exit->signal == SIGKILL ? "process.killed"
+                                           : "process.crashed";
     event.captures["key"] = crashed        ? std::to_string(*exit->signal)
                             : exit->signal ? "SIGABRT"
                                            : fmt::format("status {}", *exit->status);

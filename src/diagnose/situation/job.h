@@ -154,6 +154,7 @@ struct Line {
 struct Stream {
   const Progress* last_step = nullptr;
   const Progress* last_full = nullptr;  // that reached its total
+  const Quote* first_exit = nullptr;
   const Quote* last_line = nullptr;     // known for the console logs of a last attempt
 };
 
@@ -162,6 +163,7 @@ struct Job {
   std::vector<Machine> machines;
   std::vector<Group> groups;
   bool size_is_known = false;  // if not, the world's size is only a lower bound
+  bool ranks_are_assumed = false;
   std::deque<Event> inferred_events;
 
   bool anyone_timed_out = false;

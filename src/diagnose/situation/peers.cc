@@ -81,7 +81,8 @@ std::vector<ProcessId> PeerFinder::on_machine(MachineId machine, std::optional<i
 
 ProcessId PeerFinder::stranger(const Peer& peer) {
   const std::string_view address = peer.host.empty() ? peer.address : peer.host;
-  const auto [entry, is_new] = strangers_.try_emplace({address, peer.device}, job_.processes.size());
+  const auto [entry, is_new] = 
+      strangers_.try_emplace({address, peer.device ? peer.device : peer.global_rank}, job_.processes.size());
   if (is_new)
     job_.processes.push_back(
         {.rank = peer.global_rank, .physical_device = peer.device, .address = address, .has_log = false});
@@ -95,7 +96,8 @@ std::vector<ProcessId> PeerFinder::find(ProcessId writer, const Peer& peer, std:
   };
   if (peer.global_rank) {
     std::vector<ProcessId> found = member_of(kWorld, *peer.global_rank);
-    if (!found.empty() || !peer.device) return found;
+    if (!found.empty() || (!peer.device && job_.size_is_known)) return found;
+    if (!peer.device) return {stranger(peer)};
   }
   const std::optional<MachineId> own = job_.processes[writer].machine;
   if (const auto found = by_device_address_.find(peer.address); found != by_device_address_.end())

@@ -174,20 +174,36 @@ std::vector<std::vector<ProcessId>> sets_of_siblings(const Job& job) {
 
 // Under mpirun or srun without a second launcher, a task is a rank.
 void rank_by_task(Job& job) {
-  std::set<int> tasks;
+  std::map<int, const Process*> tasks;
   for (const Process& process : job.processes) {
     if (!process.task) continue;
+    // Its standard output and error may be two files.
+    const Process* twin = tasks.try_emplace(*process.task, &process).first->second;
+    const bool is_two = twin != &process && (twin->file == process.file || twin->node != process.node ||
+                                             (twin->pid && process.pid && twin->pid != process.pid));
     const bool has_launcher =
         process.local_rank || std::any_of(process.lives.begin(), process.lives.end(), [](const Life* life) {
           return life->launcher && life->change == Change::kStarted;
         });
-    if (has_launcher || !tasks.insert(*process.task).second || (process.rank && process.rank != process.task)) return;
+    if (has_launcher || is_two || (process.rank && process.rank != process.task)) return;
   }
   const bool any_launcher = std::any_of(job.processes.begin(), job.processes.end(),
                                         [](const Process& p) { return p.local_rank.has_value(); });
   for (Process& process : job.processes) {
     if (process.task && !any_launcher) process.rank = process.task;
   }
+}
+
+// With one launcher and no sign of another machine, its numbers are most likely the ranks.
+void rank_by_lone_launcher(Job& job) {
+  const auto tells_more = [](const Process& one) { return one.rank || one.task || !one.memberships.empty(); };
+  if (job.machines.size() > 1 || std::ranges::any_of(job.processes, tells_more)) return;
+  std::set<int> numbers;
+  for (const Process& process : job.processes) {
+    if (process.local_rank && !numbers.insert(*process.local_rank).second) return;
+  }
+  for (Process& process : job.processes) process.rank = process.local_rank;
+  job.ranks_are_assumed = !numbers.empty();
 }
 
 void merge_equal_ranks(Job& job) {
@@ -233,6 +249,7 @@ void infer_ranks(Job& job) {
       for (const std::vector<ProcessId>& ids : part_by_launcher(job, area)) Siblings(job, ids).rank_by_elimination(job);
     }
   });
+  step([&] { rank_by_lone_launcher(job); });
   drop_second_names(job);
 }
 

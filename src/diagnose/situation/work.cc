@@ -23,12 +23,14 @@ bool goes_on_after(const Stream& stream, const Quote& finish) {
          (stream.last_full == nullptr || stream.last_full->step != later->step);
 }
 
-bool is_last_word(const Job& job, const Line& finish) {
+bool is_last_word(const Job& job, const Line& finish, std::span<const Event* const> noise) {
   const Quote& quote = *finish.quote;
   if (goes_on_after(job.stream_of(quote), quote)) return false;
   if (lapse(job.when(finish), job.worked.last_on(job.clock_of(finish.writer))) > kWentOnWorking) return false;
+  std::int64_t lines = job.lines_after(quote).value_or(0);
+  for (const Event* event : noise) lines -= event->quote.line > quote.line ? event->count : 0;
   // What finishes near the start of a log is a part of the job, even if its later work is not recognised.
-  return job.lines_after(quote).value_or(0) <= std::min(3 * quote.line, kMostClosingLines);
+  return lines <= std::min(3 * quote.line, kMostClosingLines);
 }
 
 // Gives its latest step.
@@ -49,15 +51,21 @@ const Progress* note_steps(Job& job, ProcessId id) {
 
 }  // namespace
 
-void settle_work(Job& job, std::span<const Tail> tails) {
+void settle_work(Job& job, std::span<const Tail> tails, const Meanings& meanings) {
   for (const Tail& tail : tails) job.streams[{tail.quote.node, tail.quote.file}].last_line = &tail.quote;
   std::vector<Line> full_counts;
   std::vector<Line> finishes;
+  std::map<std::pair<std::string_view, std::string_view>, std::vector<const Event*>> noise;
   const auto worth = [](const Progress& step) { return std::pair(step.quote.time.has_value(), step.step); };
   for (ProcessId id = 0; id < job.processes.size(); ++id) {
     if (const Progress* latest = note_steps(job, id)) {
       if (job.latest_step == nullptr || worth(*latest) > worth(*job.latest_step)) job.latest_step = latest;
       if (is_full(*latest) && !latest->is_bar) full_counts.push_back({id, &latest->quote});
+    }
+    for (const Event* event : job.processes[id].events) {
+      const Meaning* meaning = event->count > 1 ? meanings.of(*event) : nullptr;
+      if (meaning != nullptr && meaning->role == Role::kHarmless)
+        noise[{event->quote.node, event->quote.file}].push_back(event);
     }
     for (const Life* life : job.processes[id].lives) {
       const When when = job.when(id, life->quote.time);
@@ -68,7 +76,7 @@ void settle_work(Job& job, std::span<const Tail> tails) {
   }
   for (const std::vector<Line>* candidates : {&full_counts, &finishes}) {
     for (const Line& line : *candidates) {
-      if (!is_last_word(job, line)) continue;
+      if (!is_last_word(job, line, noise[{line.quote->node, line.quote->file}])) continue;
       job.finish = line;
       job.finish_is_stated = candidates == &finishes;
     }

@@ -108,6 +108,8 @@ std::optional<Count> counter_line(std::string_view body) {
     if (const std::string_view inner = trim(after(rest.substr(0, 32), "[")); count_at(inner).all)
       rest.remove_prefix(inner.data() - rest.data());
   }
+  // JAX's trainers: "[20] train_loss=0.9"
+  if (rest.empty() && body.starts_with('[') && contains(after(body, "] "), "loss=")) rest = body.substr(1);
   const bool is_alone = split_words(body.substr(0, 40)).size() == 2;
   if (!count_at(rest).done || (!has_measurement(rest) && !is_alone) || is_no_step(body)) return std::nullopt;
   const bool prepares =
@@ -202,7 +204,7 @@ class JobProgress final : public Dialect {
 DialectKind job_progress() {
   return {.sources = {Source::kService},
           .keywords =
-              {"teration",   "Epoch",     "epoch:",     " - loss: ", "iter ",     "step ",     "step:",
+              {"teration",   "Epoch",     "epoch:",     " - loss: ", "loss=", "iter ",     "step ",     "step:",
                "step=",      "Step ",     "Step:",      "%|",        "{'loss': ", "\" 200 OK", "generation throughput:",
                "world_size", "orld size", "WORLD_SIZE", ", pid ",    ", pid=",    ", pid:"},
           .reads_last_lines = true,

@@ -125,6 +125,9 @@ Text certainty_of(const Decision& decision) {
       return {"the log shows some progress after that line", "该行之后日志里仍有进度输出"};
     case Doubt::kWhichRank:
       return {"the fault is clear, but not which rank wrote it", "故障是明确的，但无法得知是哪个 rank 写的"};
+    case Doubt::kRankAssumed:
+      return {"the launcher gives only a local number, which is the rank if the job had one node",
+              "启动器只给出了本机编号，只有单节点作业中它才等于 rank"};
     case Doubt::kWhichNode:
       return {"the scheduler lost a node, and does not say which", "调度器丢失了一个节点，但没有说明是哪一个"};
     case Doubt::kPlaceInferred:
