@@ -82,7 +82,9 @@ bool is_last_word_of(const Situation& s, const Story& error, const Story& other)
 
 // An error that no rule knows says more than the bare exit that follows it.
 bool unknown_error_and_exit(const Situation& s, Story& root, const Story& other) {
-  if (other.kind != Kind::kFault || other.weight != Weight::kBareExit || !is_last_word_of(s, root, other)) return false;
+  const bool says_less =
+      other.weight == Weight::kBareExit || (other.weight == Weight::kVague && other.grounds > root.grounds);
+  if (other.kind != Kind::kFault || !says_less || !is_last_word_of(s, root, other)) return false;
   root.at = other.at;
   root.places = other.places;
   root.category = other.category;

@@ -9,6 +9,8 @@ namespace {
 
 // A fault this long after another is taken to follow from it.
 constexpr Duration kLongAfter = 5 * kMinute;
+// Trackers and epilogues write about so many lines after a program has ended.
+constexpr std::int64_t kClosingLines = 40;
 
 bool is_stop(const Story& story) {
   return story.kind == Kind::kStoppedFromOutside || story.kind == Kind::kSilentUntilStopped;
@@ -77,7 +79,8 @@ void doubt_own_fault(const Situation& s, const Story& story, std::set<Doubt>& do
       std::ranges::any_of(story.at, [&](ProcessId id) { return job.processes[id].exit != nullptr; });
   if (!is_waited_for && !launcher_agrees) {
     if (!event.captures.contains(mark::kRaised) && story.at.size() < 2) doubts.insert(Doubt::kEndUnconfirmed);
-    if (event.steps_after > 0) doubts.insert(Doubt::kProgressAfter);
+    if (event.steps_after > 0 || job.lines_after(last_quote(event)) > kClosingLines)
+      doubts.insert(Doubt::kProgressAfter);
   }
   const Process& process = job.processes[story.at.front()];
   if (!is_waited_for && !s.waits.blame.victims.empty() && process.rank &&
@@ -116,15 +119,15 @@ bool is_vetoed(const Situation& s, const Story& story, std::span<const Story> al
            s.job.precedes(other.line, story.line)
                .value_or(other.weight != Weight::kBareExit && promptedness(s, other) == 0);
   };
-  // So is what it does after tasks lost their peers and exited.
-  const Quote* exit = s.job.stream_of(*story.line.quote).first_exit;
-  const auto gave_up_before = [&](const Process& process) {
-    const Waiting* wait = process.failed_wait();
-    return wait != nullptr && wait->quotes[0]->file == exit->file && wait->quotes[0]->line < exit->line;
-  };
+  // A script's helper may fail and the job still run into its limit, but a crash ends it.
+  const Stream stream = s.job.stream_of(*story.line.quote);
+  const Life* exit = stream.first_exit;
+  const bool follows_exit = exit != nullptr && (exit->signal || story.grounds != Grounds::kStated) &&
+                            exit->quote.line < story.line.quote->line &&
+                            (stream.last_step == nullptr || stream.last_step->quote.line < exit->quote.line);
+  const auto tells_more = [](const Story& other) { return !is_stop(other) && other.shows == Outcome::kFailed; };
   return s.stood_still() || std::ranges::any_of(all, died_before) ||
-         (exit != nullptr && exit->line < story.line.quote->line &&
-          std::ranges::any_of(s.job.processes, gave_up_before));
+         (follows_exit && std::ranges::any_of(all, tells_more));
 }
 
 bool beats(const Situation& s, const Story& a, const Story& b) {

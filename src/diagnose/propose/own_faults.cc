@@ -28,9 +28,11 @@ Hypothesis from_event(const Situation& s, Kind kind, ProcessId writer, const Eve
   found.category = meaning != nullptr ? meaning->category : Category::kUnknown;
   if (meaning != nullptr) found.phase = meaning->phase;
   found.blame(job, alike);
-  // Lines without a prefix are folded into one event, however many ranks wrote them.
-  const bool is_everybodys = !event.who.rank && !event.who.pid && !event.who.task && job.world().size > 1 &&
-                             event.count >= job.world().size && has(event, mark::kRaised);
+  // Lines without a prefix are folded into one event, however many ranks wrote them. A setting is no one rank's.
+  const bool is_everybodys =
+      !event.who.rank && !event.who.pid && !event.who.task &&
+      (has(event, mark::kRaised) ? job.world().size > 1 && event.count >= job.world().size
+                                 : found.category == Category::kConfig && event.count > std::max<int>(alike.size(), 1));
   if (is_everybodys || has(event, mark::kEveryRank) || (meaning != nullptr && meaning->scope == Scope::kJob))
     std::erase_if(found.places, [&](const Place& place) { return place.kind == PlaceKind::kRank || !is_everybodys; });
   if (const auto node = event.captures.find(mark::kNode); node != event.captures.end())
@@ -182,10 +184,8 @@ bool fits(const Situation& s, ProcessId id, const Event& error) {
     }
     return std::ranges::all_of(process.waits, [&](const Wait* one) { return is_just_before(one->quote); });
   }
-  const Quote* exit = process.exit != nullptr ? &process.exit->quote
-                      : process.is_nameless() ? job.stream_of(quote).first_exit
-                                              : nullptr;
-  if (exit != nullptr && is_just_before(*exit)) return true;
+  const Life* exit = process.exit == nullptr && process.is_nameless() ? job.stream_of(quote).first_exit : process.exit;
+  if (exit != nullptr && is_just_before(exit->quote)) return true;
   // Where ranks wait, an error of one that they do not wait for explains nothing.
   if (!s.waits.blame.victims.empty() && !s.waits.is_end(id) && !has(error, mark::kFatal)) return false;
   const auto is_told_later = [&](const Event* event) { return !event->rule.empty() && is_just_before(event->quote); };
@@ -201,7 +201,11 @@ void propose_unknown_errors(const Situation& s, Hypotheses& out) {
   std::map<std::string_view, std::vector<ProcessId>> by_shape;
   for (ProcessId id = 0; id < s.job.processes.size(); ++id) {
     const Event* error = s.job.processes[id].unknown_error;
-    if (error == nullptr || s.job.processes[id].stop != nullptr || !fits(s, id, *error)) continue;
+    const Life* stop = s.job.processes[id].stop;
+    if (error == nullptr || !fits(s, id, *error)) continue;
+    if (stop != nullptr && !(has(*error, mark::kFatal) && s.job.ended_from_outside &&
+                             s.job.precedes({id, &error->quote}, s.job.stop_line).value_or(false)))
+      continue;
     const auto shape = error->captures.find("template");
     by_shape[shape == error->captures.end() ? std::string_view() : shape->second].push_back(id);
   }
@@ -209,13 +213,20 @@ void propose_unknown_errors(const Situation& s, Hypotheses& out) {
   const auto worth = [&](const auto& entry) {
     const ProcessId id = entry.second[0];
     const Event& error = *s.job.processes[id].unknown_error;
-    return std::tuple(has(error, mark::kFatal), s.waits.is_end(id), -std::ssize(entry.second), -error.quote.line);
+    return std::tuple(has(error, mark::kFatal), s.waits.is_end(id), s.job.processes[id].exit != nullptr, -std::ssize(entry.second), -error.quote.line);
   };
   if (by_shape.empty()) return;
   const std::vector<ProcessId>& ids = std::ranges::max_element(by_shape, {}, worth)->second;
   Hypothesis found = from_event(s, Kind::kUnknownError, ids[0], *s.job.processes[ids[0]].unknown_error, ids);
   found.grounds = Grounds::kSuspected;
   found.doubts = {Doubt::kNoRuleKnowsIt};
+  // The line that announces the end often follows those that say why.
+  for (const Event* event : s.job.processes[ids[0]].events) {
+    const std::int64_t distance = last_quote(*found.event).line - last_quote(*event).line;
+    if (event->rule.empty() && event->quote.file == found.event->quote.file && distance > 0 &&
+        distance <= kJustBefore && found.rests_on.size() < 4)
+      found.rests_on.push_back(&event->quote);
+  }
   if (!has(*found.event, mark::kFatal)) found.shows = Outcome::kInconclusive;
   out.push_back(std::move(found));
 }

@@ -57,8 +57,8 @@ void settle_exits(Job& job) {
     if (is_clean_up && process.stop == nullptr) process.stop = exit;
     process.exit = is_clean_up ? nullptr : exit;
     if (process.exit == nullptr) continue;
-    const Quote*& first = job.streams[{exit->quote.node, exit->quote.file}].first_exit;
-    if (first == nullptr || exit->quote.line < first->line) first = &exit->quote;
+    const Life*& first = job.streams[{exit->quote.node, exit->quote.file}].first_exit;
+    if (first == nullptr || exit->quote.line < first->quote.line) first = exit;
   }
 }
 

@@ -17,6 +17,7 @@ constexpr Duration kWellBefore = 5 * kMinute;
 // Buffered output can come after a crash, so a few steps behind an error prove little.
 constexpr std::int64_t kFewSteps = 3;
 constexpr std::int64_t kManySteps = 150;
+constexpr std::int64_t kManyLines = 30;
 
 Weight weight_of(const Event& event, const Meaning& meaning) {
   const bool ended_process = event.captures.contains(mark::kRaised) && meaning.severity == Severity::kError;
@@ -164,6 +165,11 @@ class FaultSettler {
     if (event.steps_after >= kFewSteps && (!job_failed_ || std::ranges::any_of(process.events, is_later_failure)))
       return true;
     if (job_failed_) return false;
+    // Nobody died or gave up, and its log has gone on with work that is not known as steps.
+    const Quote* end = job_.stream_of(last).last_line;
+    if (end != nullptr && last.time && !event.captures.contains(mark::kRaised) &&
+        !event.captures.contains(mark::kFatal) && end->line > last.line + kManyLines && end->time > *last.time + kMinute)
+      return true;
     if (job_.finish.quote != nullptr) return is_excused_by_finish({id, &last}, event, meaning);
     const Member* farewell = process.farewell();
     return farewell != nullptr && last.time && farewell->quote.time > *last.time + kWellBefore;

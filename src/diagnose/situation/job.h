@@ -154,7 +154,7 @@ struct Line {
 struct Stream {
   const Progress* last_step = nullptr;
   const Progress* last_full = nullptr;  // that reached its total
-  const Quote* first_exit = nullptr;
+  const Life* first_exit = nullptr;
   const Quote* last_line = nullptr;     // known for the console logs of a last attempt
 };
 

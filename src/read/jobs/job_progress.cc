@@ -94,6 +94,9 @@ std::optional<Count> step_line(std::string_view body) {
         !has_measurement(rest) && !contains_any(rest, {"loss", "Loss"}) && std::ranges::count_if(rest, is_letter) > 6;
     return is_no_step(body) || is_stage ? std::nullopt : std::optional(count);
   }
+  if (const std::string_view rest = trim(after(body, "第"));
+      count_at(rest).done && contains_any(rest.substr(0, 32), {"步", "轮", "次迭代"}) && has_measurement(rest))
+    return count_at(rest);
   const bool works = contains_any(body, {"{'loss': ", "\" 200 OK"}) || number_after(body, "generation throughput:") > 0;
   return works ? std::optional(Count{}) : std::nullopt;
 }
@@ -180,13 +183,16 @@ class JobProgress final : public Dialect {
     if (contains(body, "rror")) return false;
     const std::optional<int> size = rank_after_word(body, {"world_size", "world size", "WORLD_SIZE", "World size"});
     const std::optional<int> local_rank = rank_after_word(body, {"local_rank", "LOCAL_RANK"});
-    if (size && local_rank && !line.who.rank) line.who.rank = rank_after_word(body, {"rank", "RANK"});
+    // A dump of the arguments shows their defaults.
+    const bool is_brief = (size && body.size() <= 100) || contains(body, "initialized host ");
+    if (((size && local_rank) || is_brief) && !line.who.rank) line.who.rank = rank_after_word(body, {"rank", "RANK"});
     if (size > 0) sink.add_attribute(line, attribute::kWorldSize, std::to_string(*size));
     if (!line.who.rank || line.header == Header::kTorch) return size.has_value();
     if (local_rank) line.who.local_rank = local_rank;
     std::string_view pid = after_word(body, "pid");
     const bool names_a_worker = contains(body, "orker") && !contains(body, " on worker-");  // a host may be so named
     const bool starts = (size && local_rank) || (!pid.empty() && contains(body, "tart") && !names_a_worker);
+    if (!starts && is_brief) sink.add(life_of(line, line.who, Change::kActive));
     if (!starts) return size.has_value();
     if (!line.who.pid) line.who.pid = take_pid(pid);
     sink.add(life_of(line, line.who, Change::kStarted));
@@ -206,7 +212,7 @@ DialectKind job_progress() {
           .keywords =
               {"teration",   "Epoch",     "epoch:",     " - loss: ", "loss=", "iter ",     "step ",     "step:",
                "step=",      "Step ",     "Step:",      "%|",        "{'loss': ", "\" 200 OK", "generation throughput:",
-               "world_size", "orld size", "WORLD_SIZE", ", pid ",    ", pid=",    ", pid:"},
+               "第", "initialized host ", "world_size", "orld size", "WORLD_SIZE", ", pid ",    ", pid=",    ", pid:"},
           .reads_last_lines = true,
           .make = make_dialect<JobProgress>};
 }

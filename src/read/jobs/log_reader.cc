@@ -278,7 +278,6 @@ class LogReader {
       cann_blocks_.attribute(line, candidate);
     }
     if (line.body.starts_with("[rank") && number_after(line.body, "[rank") >= kMaxRanks) ++ranks_refused_;
-    if (line.who.rank && ranks_seen_.size() < 2) ranks_seen_.insert(*line.who.rank);
     wake_listeners(line, source, candidate);
     if (is_job_log() && (!woken_.rules.empty() || !woken_.dialects.empty() || !line.level.empty())) {
       const std::size_t advice = line.body.size() - without_fixed_advice(line.body).size();
@@ -290,6 +289,7 @@ class LogReader {
     line.follows_exit = is_recent(exit_, line);
     line.follows_finish = is_recent(finish_, line);
     const bool understood = run_dialects(line);
+    if (line.who.rank && ranks_seen_.size() < 2) ranks_seen_.insert(*line.who.rank);
     note_lives(line, candidate);
     const auto around = [&candidate](std::size_t lines) { return surroundings(candidate, lines); };
     for (Event& event : events_of(line, source, part, understood, woken_.rules, index_.knowledge(), around)) {
@@ -309,8 +309,9 @@ class LogReader {
   // A file that is named after a rank but holds several, or their launcher, is named after its node's rank.
   void apply_hints(Digest& digest) const {
     const bool names_writer = !has_launcher_ && ranks_seen_.size() < 2;
-    const std::optional<int> rank =
-        ranks_seen_.size() == 1 && (hints_.who.rank || hints_.who.local_rank) ? *ranks_seen_.begin() : hints_.who.rank;
+    const bool lines_tell =
+        ranks_seen_.size() == 1 && (hints_.who.rank || hints_.who.local_rank || hints_.number == *ranks_seen_.begin());
+    const std::optional<int> rank = lines_tell ? *ranks_seen_.begin() : hints_.who.rank;
     for_each_fact_list([&](const char* /*name*/, auto list) {
       for (auto& fact : digest.*list) {
         Who& who = fact.who;

@@ -39,7 +39,8 @@ class OtherLaunchers final : public Dialect {
   // Open MPI prints a message once, and then "255 more processes have sent help message help-mpi-api.txt /
   // ...".
   static bool read_repeats(std::string_view body, FactSink& sink) {
-    const std::optional<int> others = to_int(before(body, " more process"));
+    const std::string_view start = before(body, " more process");
+    const std::optional<int> others = to_int(start.substr(start.rfind(' ') + 1));
     if (!others || !contains_any(body, {"mpi-abort", "mpi_errors_are_fatal", "startup:internal-failure"})) return false;
     for (Event& event : sink.unbounded().events) {
       if (event.rule.starts_with("mpi.") || event.captures.contains(mark::kFatal))

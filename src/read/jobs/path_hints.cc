@@ -39,6 +39,10 @@ PathHints hints_from(std::string_view path) {
     hints.who.rank = rank;
     hints.who.device = number_named(name, "device");
   }
+  for (const std::string_view word : {"worker", "proc", "process", "task", "r"}) {
+    if (!hints.number) hints.number = number_named(name, word);
+  }
+  if (!hints.who.rank && contains(path, "msrun")) hints.who.rank = number_named(name, "worker");
   if (name.starts_with("slurm-")) {
     const std::string_view id = before(std::string_view(name).substr(6), ".");
     if (!id.empty() && is_digit(id[0])) hints.job_id = before(id, "-");

@@ -13,6 +13,7 @@ struct PathHints {
   Who who;                         // rank, local rank, device and attempt
   std::optional<int> cann_pid;     // CANN names its files after the host process
   bool written_on_device = false;  // the pids in the lines are then the device's own
+  std::optional<int> number;       // its writer's rank, if that is the only one in its lines
   std::string job_id;
 };
 

@@ -40,6 +40,8 @@ std::string join_lines(std::string_view block, Continues continues, Tail tail) {
 // A terminal pads a line that ends early, and a new record starts with a prefix or a header.
 bool is_wrapped(std::string_view line, std::string_view next, std::size_t width) {
   if (display_width(line) != width || line.ends_with("  ") || trim(next).empty()) return false;
+  // A box is drawn as wide as the terminal.
+  if (line.ends_with("│") || line.ends_with("╮") || line.ends_with("╯")) return false;
   if (line.substr(0, 3) == next.substr(0, 3) || line.find_first_not_of(line[0]) == std::string_view::npos) return false;
   const LogLine record = take_record(next);
   return record.body.size() == record.text.size() && !record.body.starts_with("Traceback");

@@ -42,8 +42,11 @@ bool take_level(std::string_view& text, std::string_view& level) {
 
 // "[ERROR]", "[INFO|trainer.py:2889]" or "ERROR".
 bool take_any_level(std::string_view& text, std::string_view& level) {
-  if (consume(text, "[error]")) {  // spdlog
-    level = "ERROR";
+  using Name = std::pair<std::string_view, std::string_view>;
+  for (const auto& [written, name] :
+       {Name{"[error]", "ERROR"}, Name{"[错误]", "ERROR"}, Name{"[警告]", "WARNING"}, Name{"[信息]", "INFO"}}) {
+    if (!consume(text, written)) continue;
+    level = name;
     return true;
   }
   std::string_view rest = text;
@@ -243,7 +246,11 @@ bool logger(std::string_view& text, LogLine& line) {
   text = rest;
   if (!level_first && !(bracketed && take_pid_and_level(text, line))) {
     rest.remove_prefix(std::min(rest.find_first_not_of(" -|:"), rest.size()));
-    if (take_any_level(rest, line.level)) text = rest;
+    if (take_any_level(rest, line.level)) {
+      text = rest;
+      // Loguru and its like pad the level to a column.
+      if (skip_blanks(rest); consume(rest, "| ") || consume(rest, "- ")) text = rest;
+    }
     // TensorFlow's "STAMP: W dir/file.cc:566] ".
     if (text.starts_with(": ") && rest.size() > 2 && contains("IWEF", rest.substr(0, 1)) && rest[1] == ' ') {
       const std::string_view level = rest.substr(0, 1);
