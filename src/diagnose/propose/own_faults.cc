@@ -249,8 +249,11 @@ void propose_aftermath(const Situation& s, Hypotheses& out) {
   const ProcessId first =
       *std::ranges::max_element(ids, {}, [&](ProcessId id) { return category_of(id) != Category::kUnknown; });
   const Event& symptom = *processes[first].symptom;
-  // Most symptoms tell of a fault elsewhere, but a mistake in a call or a setting is the writer's own.
-  const bool is_own = category_of(first) == Category::kUserCode || category_of(first) == Category::kConfig;
+  // Most symptoms tell of a fault elsewhere, but a mistake in a call or a setting is the writer's own, and so is a crash
+  // where nobody waited.
+  const bool is_own = category_of(first) == Category::kUserCode || category_of(first) == Category::kConfig ||
+                      (category_of(first) == Category::kProcessCrash && processes[first].exit != nullptr &&
+                       s.waits.blame.victims.empty());
   std::vector<ProcessId> writers = ids;
   std::erase_if(writers, [&](ProcessId id) {
     return !is_own || s.meanings.of(*processes[id].symptom) != s.meanings.of(symptom);
