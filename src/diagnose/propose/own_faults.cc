@@ -116,7 +116,8 @@ class OwnFaults {
     const Process& process = job_.processes[first];
     const Fault& fault = fault_of(first);
     std::erase_if(ids, [&](ProcessId id) {
-      const bool is_clean_up = may_be_of_its_stop(id) && process.stop == nullptr && fault_of(id).weight <= Weight::kCrash;
+      const bool is_clean_up =
+          may_be_of_its_stop(id) && process.stop == nullptr && fault_of(id).weight <= Weight::kCrash;
       return is_clean_up || lapse(job_.when(line_of(first)), job_.when(line_of(id))) > kSameBlow;
     });
     Hypothesis found = from_event(s_, Kind::kFault, first, *fault.event, ids);
@@ -213,7 +214,8 @@ void propose_unknown_errors(const Situation& s, Hypotheses& out) {
   const auto worth = [&](const auto& entry) {
     const ProcessId id = entry.second[0];
     const Event& error = *s.job.processes[id].unknown_error;
-    return std::tuple(has(error, mark::kFatal), s.waits.is_end(id), s.job.processes[id].exit != nullptr, -std::ssize(entry.second), -error.quote.line);
+    return std::tuple(has(error, mark::kFatal), s.waits.is_end(id), s.job.processes[id].exit != nullptr,
+                      -std::ssize(entry.second), -error.quote.line);
   };
   if (by_shape.empty()) return;
   const std::vector<ProcessId>& ids = std::ranges::max_element(by_shape, {}, worth)->second;
@@ -249,8 +251,8 @@ void propose_aftermath(const Situation& s, Hypotheses& out) {
   const ProcessId first =
       *std::ranges::max_element(ids, {}, [&](ProcessId id) { return category_of(id) != Category::kUnknown; });
   const Event& symptom = *processes[first].symptom;
-  // Most symptoms tell of a fault elsewhere, but a mistake in a call or a setting is the writer's own, and so is a crash
-  // where nobody waited.
+  // Most symptoms tell of a fault elsewhere, but a mistake in a call or a setting is the writer's own, and so is a
+  // crash where nobody waited.
   const bool is_own = category_of(first) == Category::kUserCode || category_of(first) == Category::kConfig ||
                       (category_of(first) == Category::kProcessCrash && processes[first].exit != nullptr &&
                        s.waits.blame.victims.empty());

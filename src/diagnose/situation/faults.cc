@@ -168,7 +168,8 @@ class FaultSettler {
     // Nobody died or gave up, and its log has gone on with work that is not known as steps.
     const Quote* end = job_.stream_of(last).last_line;
     if (end != nullptr && last.time && !event.captures.contains(mark::kRaised) &&
-        !event.captures.contains(mark::kFatal) && end->line > last.line + kManyLines && end->time > *last.time + kMinute)
+        !event.captures.contains(mark::kFatal) && end->line > last.line + kManyLines &&
+        end->time > *last.time + kMinute)
       return true;
     if (job_.finish.quote != nullptr) return is_excused_by_finish({id, &last}, event, meaning);
     const Member* farewell = process.farewell();

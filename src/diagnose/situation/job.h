@@ -155,7 +155,7 @@ struct Stream {
   const Progress* last_step = nullptr;
   const Progress* last_full = nullptr;  // that reached its total
   const Life* first_exit = nullptr;
-  const Quote* last_line = nullptr;     // known for the console logs of a last attempt
+  const Quote* last_line = nullptr;  // known for the console logs of a last attempt
 };
 
 struct Job {

@@ -81,7 +81,7 @@ std::vector<ProcessId> PeerFinder::on_machine(MachineId machine, std::optional<i
 
 ProcessId PeerFinder::stranger(const Peer& peer) {
   const std::string_view address = peer.host.empty() ? peer.address : peer.host;
-  const auto [entry, is_new] = 
+  const auto [entry, is_new] =
       strangers_.try_emplace({address, peer.device ? peer.device : peer.global_rank}, job_.processes.size());
   if (is_new)
     job_.processes.push_back(

@@ -189,7 +189,9 @@ Event* FactSink::add(Event event) {
     }
     ++stored->count;
     stored->steps_after = steps_;
-    stored->last = std::move(event.quote);
+    // The lines above an exit are read after it.
+    if (!stored->last || stored->last->line <= event.quote.line) stored->last = std::move(event.quote);
+    if (stored->last->line < stored->quote.line) std::swap(*stored->last, stored->quote);
     return nullptr;
   }
 }

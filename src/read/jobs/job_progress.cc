@@ -209,10 +209,29 @@ class JobProgress final : public Dialect {
 
 DialectKind job_progress() {
   return {.sources = {Source::kService},
-          .keywords =
-              {"teration",   "Epoch",     "epoch:",     " - loss: ", "loss=", "iter ",     "step ",     "step:",
-               "step=",      "Step ",     "Step:",      "%|",        "{'loss': ", "\" 200 OK", "generation throughput:",
-               "第", "initialized host ", "world_size", "orld size", "WORLD_SIZE", ", pid ",    ", pid=",    ", pid:"},
+          .keywords = {"teration",
+                       "Epoch",
+                       "epoch:",
+                       " - loss: ",
+                       "loss=",
+                       "iter ",
+                       "step ",
+                       "step:",
+                       "step=",
+                       "Step ",
+                       "Step:",
+                       "%|",
+                       "{'loss': ",
+                       "\" 200 OK",
+                       "generation throughput:",
+                       "第",
+                       "initialized host ",
+                       "world_size",
+                       "orld size",
+                       "WORLD_SIZE",
+                       ", pid ",
+                       ", pid=",
+                       ", pid:"},
           .reads_last_lines = true,
           .make = make_dialect<JobProgress>};
 }

@@ -71,7 +71,8 @@ Source source_of(std::string_view path, std::string_view head) {
                                              "ascend-docker-runtime", "npu-exporter"});
   if (most(cluster) || of_component) return Source::kCluster;
   // One job line among them would be lost on the host's rules, while the service's rules know kernel lines too.
-  const bool of_host = (most(host) && stays_with_the_system(head)) || is_named(path, {"dmesg", "vmcore-dmesg", "vmcore_dmesg", "sysmonitor"});
+  const bool of_host = (most(host) && stays_with_the_system(head)) ||
+                       is_named(path, {"dmesg", "vmcore-dmesg", "vmcore_dmesg", "sysmonitor"});
   // The system's own programs print tracebacks too.
   const bool has_job =
       contains(head, "[rank") || (contains(head, "Traceback (most") && !is_named(path, {"syslog", "messages"}));

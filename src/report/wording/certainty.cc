@@ -122,7 +122,8 @@ Text certainty_of(const Decision& decision) {
     case Doubt::kWaitsLeadElsewhere:
       return {"the other ranks' waits could not be followed to it", "无法沿其他 rank 的等待关系追到它"};
     case Doubt::kProgressAfter:
-      return {"the log goes on after that line, and no launcher says that the job ended there", "该行之后日志仍在继续，也没有启动器说明作业在那里结束"};
+      return {"the log goes on after that line, and no launcher says that the job ended there",
+              "该行之后日志仍在继续，也没有启动器说明作业在那里结束"};
     case Doubt::kWhichRank:
       return {"the fault is clear, but not which rank wrote it", "故障是明确的，但无法得知是哪个 rank 写的"};
     case Doubt::kRankAssumed:
