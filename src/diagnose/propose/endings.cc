@@ -36,10 +36,12 @@ Hypothesis finished(const Situation& s, const Quote& finish) {
   return found;
 }
 
-Hypothesis logs_stop(const Job& job) {
+Hypothesis logs_stop(const Situation& s) {
+  const Job& job = s.job;
   Hypothesis found{.kind = Kind::kLogsStop, .shows = Outcome::kInconclusive, .doubts = {Doubt::kNoFinish}};
   if (job.latest_step != nullptr) {
     const Quote* last = job.stream_of(job.latest_step->quote).last_line;
+    if (s.run.is_last && s.run.facts.tails.empty()) found.doubts.insert(Doubt::kEndNotKept);
     found.rests_on = {last != nullptr ? last : &job.latest_step->quote, &job.latest_step->quote};
     return found;
   }
@@ -56,7 +58,7 @@ Hypothesis logs_stop(const Job& job) {
 void propose_endings(const Situation& s, Hypotheses& out) {
   const Job& job = s.job;
   const Quote* finish = job.finish.quote != nullptr ? job.finish.quote : orderly_end(job);
-  out.push_back(finish != nullptr ? finished(s, *finish) : logs_stop(job));
+  out.push_back(finish != nullptr ? finished(s, *finish) : logs_stop(s));
   // Beside a job that got somewhere, a node's fault counts only if it can be tied to the job.
   const Explanation& of_nodes = s.backdrop.worst_of_nodes;
   if (!of_nodes.root || finish != nullptr || job.latest_step != nullptr) return;

@@ -82,6 +82,7 @@ enum class Doubt {
   kOnlyTheScheduler,
   kSeveralAbsent,
   kNoRuleKnowsIt,
+  kEndNotKept,
   kNoFinish,
   kTooLittle,
   // These leave it medium.

@@ -8,8 +8,6 @@ namespace {
 
 constexpr Duration kShortestSilence = kMinute;
 constexpr int kPausesInASilence = 10;
-// A job that printed a step this shortly before it was stopped was working.
-constexpr Duration kJustWorked = 10 * kMinute;
 // Zones lie whole half hours apart.
 constexpr Duration kZoneStep = 30 * kMinute;
 
@@ -73,7 +71,7 @@ void propose_stops(const Situation& s, Hypotheses& out) {
     stop.delay = *silence;
     stop.rests_on.insert(stop.rests_on.begin(), last);
     stop.doubts = {Doubt::kMayBeBuffered};
-  } else if (!silence || *silence < 0 || *silence > (pause ? usual : kJustWorked)) {
+  } else if (!silence || *silence < 0 || *silence > usual) {
     stop.doubts.insert(Doubt::kMayHaveHung);
   }
   out.push_back(std::move(stop));

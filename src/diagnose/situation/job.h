@@ -153,7 +153,7 @@ struct Line {
 // What one file shows of how far the job got.
 struct Stream {
   const Progress* last_step = nullptr;
-  const Progress* last_full = nullptr;  // that reached its total
+  std::optional<std::int64_t> all_steps;
   const Life* first_exit = nullptr;
   const Quote* last_line = nullptr;  // known for the console logs of a last attempt
 };

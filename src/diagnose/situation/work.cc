@@ -20,7 +20,7 @@ bool goes_on_after(const Stream& stream, const Quote& finish) {
   constexpr std::int64_t kRedrawnWithin = 2;
   const Progress* later = stream.last_step;
   return later != nullptr && later->quote.line > finish.line + kRedrawnWithin &&
-         (stream.last_full == nullptr || stream.last_full->step != later->step);
+         (!stream.all_steps || stream.all_steps != later->step);
 }
 
 bool is_last_word(const Job& job, const Line& finish, std::span<const Event* const> noise) {
@@ -42,7 +42,7 @@ const Progress* note_steps(Job& job, ProcessId id) {
     job.worked.note(job.when(id, quote.time));
     Stream& stream = job.streams[{quote.node, quote.file}];
     if (stream.last_step == nullptr || stream.last_step->quote.line < quote.line) stream.last_step = progress;
-    if (is_full(*progress)) stream.last_full = progress;
+    if (progress->steps) stream.all_steps = progress->steps;
     if (latest == nullptr || job.precedes({id, &latest->quote}, {id, &quote}).value_or(latest->step < progress->step))
       latest = progress;
   }

@@ -98,6 +98,9 @@ Text certainty_of(const Decision& decision) {
               "有多个节点没有给出日志，其中任何一个都可能是根因"};
     case Doubt::kNoRuleKnowsIt:
       return {"only its place in the log speaks for it", "只有它在日志中的位置支持这一判断"};
+    case Doubt::kEndNotKept:
+      return {"the input lacks its log's last lines; if it is a digest of an earlier release, run `clean` again",
+              "输入中没有日志的最后几行；如果这是旧版本生成的摘要，请重新运行 `clean`"};
     case Doubt::kNoFinish:
       return {"it was making progress, but a job that hangs or is killed ends just as quietly",
               "作业此前仍在推进，但卡死或被杀的作业也会这样悄无声息"};
