@@ -88,7 +88,7 @@ void propose_measurements(const Situation& s, Hypotheses& out) {
   }
 
   // A sweep ran at another time than any job, so it leads only where there is none.
-  if (s.has_job() || s.backdrop.worst_of_nodes.root) return;
+  if (!s.job.processes.empty() || s.backdrop.worst_of_nodes.root) return;
   Hypothesis found{.kind = Kind::kProbed, .grounds = Grounds::kTraced, .shows = Outcome::kDegraded};
   for (const Probed& probed : s.backdrop.probed) {
     if (probed.cleared) continue;
