@@ -107,6 +107,7 @@ TEST(SideBySide, TheFilesOfOneJobStayOneJob) {
       {"one a node", {{"head.log", summary("gpu1", 0, 100)}, {"other.log", summary("gpu2", 2, 100)}}},
       {"a program's and its scheduler's", {{"app.log", crash}, {"slurm-77.out", srun}}},
       {"numbered by task", {{"slurm-0.err", summary("gpu1", 0, 100)}, {"slurm-1.err", summary("gpu2", 2, 100)}}},
+      {"a launcher's and its scheduler's", {{"app.log", crash + summary("gpu1", 0, 100)}, {"batch.txt", srun}}},
       {"with notes", {{"train.log", crash}, {"notes.txt", "ask for more nodes"}}},
       {"a rank's own copy",
        {{"all.log", raised("[rank1]: ", kOutOfMemory)}, {"rank1.log", raised("[rank1]: ", kOutOfMemory)}}},

@@ -16,7 +16,7 @@ namespace {
 
 constexpr Duration kZoneStep = 30 * kMinute;
 // The hosts that write to one file may differ by less, and so may a line and the one that it overtook.
-constexpr Duration kDisorder = 10 * kMinute;
+constexpr Duration kDisorder = 5 * kMinute;
 constexpr std::size_t kMostClocks = 8;
 
 struct Line {

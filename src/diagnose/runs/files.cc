@@ -18,6 +18,7 @@ void learn_order(File& file, const Fact& fact) {
   }
   const bool is_named = fact.who.pid || fact.who.rank || fact.who.local_rank;
   if (is_exit || (!is_named && !std::is_same_v<Fact, Tail>)) file.of_one_process = false;
+  file.is_console |= std::is_same_v<Fact, Tail>;
   if (fact.who.attempt) file.attempt = fact.who.attempt;
   if (fact.quote.time) file.stamps.push_back({fact.quote.line, *fact.quote.time, is_exit});
 }

@@ -54,6 +54,7 @@ struct File {
   SharedString node;
   SharedString path;
   bool of_one_process = true;
+  bool is_console = false;
   std::optional<int> attempt;
   std::vector<Stamp> stamps;           // by line
   std::vector<std::int64_t> restarts;  // the first lines of its later attempts

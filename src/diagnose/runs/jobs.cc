@@ -37,8 +37,9 @@ struct Part {
   std::string series;       // equal for names that differ as those of nodes or ranks do
   std::string_view number;  // a long one in its name, such as a job's id
   bool is_loose = false;    // a console log, as opposed to a folder or the files of single ranks
+  bool holds_nodes = false;
   bool is_named_job = false;
-  bool is_annex = false;  // a library or launcher keeps the files of every run there
+  bool is_annex = false;  // dumps, or the folder where a library or launcher keeps the files of every run
   Signs signs;
   std::unordered_map<int, Claim> ranks;
 
@@ -81,21 +82,27 @@ bool are_two_jobs(const Part& job, const Part& part) {
   const Duration gap = a.period.gap_to(b.period);
   if (!a.job_id.empty() && !b.job_id.empty() && (a.job_id != b.job_id || job.is_loose)) return a.job_id != b.job_id;
   if (gap > kSameRunWithin || claim_one_rank(job, part) || (a.voices & b.voices & kScheduler) != 0) return true;
-  if (job.is_loose != part.is_loose || a.of_later_ranks != b.of_later_ranks || share_a_number(job, part)) return false;
-  if ((a.steps && b.steps && a.steps != b.steps) || (a.finished && a.step && b.step && *b.step < *a.step / 2) ||
-      (b.finished && a.step && b.step && *a.step < *b.step / 2)) {
-    return !overlap(a.period, b.period) || !are_alike(job, part);
-  }
+  const bool at_once = overlap(a.period, b.period);
   const bool are_whole = !job.needs_others() && !part.needs_others();
-  if (job.is_named_job && part.is_named_job) return are_whole || !overlap(a.period, b.period);
-  // A scheduler's file may have no stamp but that of the time limit, long after the program fell silent.
-  const auto only_supervises = [](const Signs& one) {
-    return one.voices != 0 && one.voices <= (kScheduler | kLauncher);
+  if (job.is_named_job && part.is_named_job) return !at_once || (are_whole && a.of_later_ranks == b.of_later_ranks);
+  if (job.is_loose != part.is_loose || a.of_later_ranks != b.of_later_ranks || share_a_number(job, part)) return false;
+  const auto outran = [](const Signs& one, const Signs& other) {
+    return one.finished && one.step && other.step && *other.step < *one.step / 2;
   };
-  if (gap > kOtherTime && !are_alike(job, part) && only_supervises(a) == only_supervises(b))
-    return a.shows_a_job && b.shows_a_job;
-  const bool is_timed = a.period.first && b.period.first;
-  return (a.voices & b.voices) != 0 && are_whole && (is_timed ? gap > kOtherTime : !are_alike(job, part));
+  const bool is_alike = are_alike(job, part);
+  const bool both_tell = a.voices != 0 && b.voices != 0;
+  if ((a.steps && b.steps && a.steps != b.steps) || outran(a, b) || outran(b, a)) return !at_once || !is_alike;
+  if (!at_once && both_tell && job.holds_nodes != part.holds_nodes) return true;
+  if (is_alike) return (a.voices & b.voices) != 0 && are_whole && gap > kOtherTime;
+  // A program may have a file apart from its scheduler's, whose only stamp may be that of the time limit.
+  const auto supervises = [](const Signs& one, const Signs& other) {
+    constexpr unsigned kSupervisors = kScheduler | kLauncher;
+    return (one.voices & kSupervisors) != 0 && (one.voices & other.voices & kSupervisors) == 0 &&
+           (!one.job_id.empty() || one.voices <= kSupervisors);
+  };
+  if (job.is_loose && (a.voices & b.voices & kSteps) == 0 && (supervises(a, b) || supervises(b, a))) return false;
+  if (a.period.first && b.period.first) return gap > kOtherTime && a.shows_a_job && b.shows_a_job;
+  return both_tell && (job.holds_nodes || are_whole);
 }
 
 bool are_tied(const Part& job, const Part& part) {
@@ -156,7 +163,7 @@ Part part_named(std::string_view name, std::string_view below, const File& file)
           .number = long_number_in(name),
           .is_loose = is_file && !contains(name, "rank") && !name.substr(name.rfind('.') + 1).starts_with('0'),
           .is_named_job = kind == FolderKind::kJob && std::ranges::any_of(name, is_digit),
-          .is_annex = is_file ? name.empty() || hints_from(name).cann_pid.has_value()
+          .is_annex = is_file ? name.empty() || !file.is_console
                               : kind == FolderKind::kLayout || is_of_attempt ||
                                     (kind == FolderKind::kGeneric && is_digit(name.empty() ? ' ' : name.back()))};
 }
@@ -177,6 +184,9 @@ std::vector<Part> parts_of(const std::vector<Entry>& entries) {
     Part& part = parts[index];
     if (std::ranges::count(key, '0') == std::ranges::count_if(key, is_digit)) counted_from_zero.insert(part.series);
     part.entries.push_back(entry);
+    part.is_annex &= !below.empty() || name.empty() || !entry.file->is_console;
+    const std::string_view inner = before(below, "/");
+    part.holds_nodes |= inner != below && !names_a_card(inner) && (inner == entry.file->node || folder_kind(inner) == FolderKind::kMachine);
     part.signs.add(entry.file->signs);
     for (const auto& [rank, pid] : entry.file->ranks) part.claim(rank, {pid, entry.file->signs.period});
     for (const std::string_view id : entry.file->group_ids)
@@ -191,7 +201,9 @@ std::vector<Part> parts_of(const std::vector<Entry>& entries) {
     if (part.is_named_job || (!contains(part.series, "#") && part.series != "machine")) part.series.clear();
   }
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    if (sets.find(i) != i) parts[sets.find(i)].add(std::exchange(parts[i], {}));
+    if (sets.find(i) == i) continue;
+    parts[sets.find(i)].add(std::exchange(parts[i], {}));
+    parts[sets.find(i)].is_loose = false;
   }
   std::erase_if(parts, [](const Part& part) { return part.entries.empty(); });
   return parts;

@@ -30,6 +30,7 @@ struct Site {
 
 struct Placed {
   std::size_t site = 0;
+  std::optional<Stamp> first_exit;
   std::vector<Slot> slots;   // of its attempts, if it shows them by itself
   std::uint32_t latest = 0;  // the last stretch that has a fact of it, plus 1
 };
@@ -57,9 +58,15 @@ void note_in(Stretch& stretch, const File& file, const Fact& fact) {
 class Cutter {
  public:
   std::vector<Stretch> cut(const Digest& digest, Files& files) {
-    for (const File& file : files.all) placed_.push_back({.site = site_of(file)});
+    for (const File& file : files.all) {
+      const auto exit = std::ranges::find(file.stamps, true, &Stamp::ends_attempt);
+      placed_.push_back({site_of(file), exit == file.stamps.end() ? std::nullopt : std::optional(*exit)});
+    }
     for_each_fact_of_job(digest, files.of_fact,
-                         [&](const auto& fact, std::uint32_t file) { sites_[placed_[file].site].restarts.add(fact); });
+                         [&](const auto& fact, std::uint32_t file) { 
+      // What stands before an exit did not start after it, whatever its stamp says.
+      const std::optional<Stamp>& exit = placed_[file].first_exit;
+      if (!exit || fact.quote.line >= exit->line || fact.quote.time <= exit->time + kMinute) sites_[placed_[file].site].restarts.add(fact); });
     for (Site& site : sites_) site.cuts = std::exchange(site.restarts, {}).cuts();
     for (std::size_t i = 0; i < placed_.size(); ++i) place_attempts(files.all[i], placed_[i]);
     for (std::size_t i = 0; i < sites_.size(); ++i) open_stretches(i);

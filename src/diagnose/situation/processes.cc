@@ -61,7 +61,7 @@ std::vector<Process> writers_of(const Digest& facts) {
       if (writers.empty() || key != latest.first) latest = *index.try_emplace(key, writers.size()).first;
       if (latest.second == writers.size()) {
         writers.push_back({.node = fact.quote.node,
-                           .host = before(who.host, ".") == "localhost" ? std::string_view() : who.host,
+                           .host = who.host,
                            .file = fact.quote.file,
                            .rank = who.rank,
                            .pid = who.pid,

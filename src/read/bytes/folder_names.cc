@@ -10,6 +10,7 @@ namespace {
 
 // Lists of words, with a blank on both sides of each. '#' stands for a number.
 constexpr std::string_view kLayouts =
+    " dfx event_sched module_info stackcore slogd"
     " process_log plog debug run security ascend atb slog hisi_logs bbox device_log host_log dl_log amct_log bmc_log"
     " lcne_log bus_log ttp_log mindie mindie_log mindio_log pymotor_vllm_log environment_check env_check dump_info"
     " train_log user_log msrun_log extra-info traces trace flight_recorder device-# device-os-# device_# device# "
@@ -18,7 +19,7 @@ constexpr std::string_view kLayouts =
 constexpr std::string_view kGeneric =
     " log logs output outputs out input tmp var home root data work workspace result results nodes hosts workers"
     " pods dump dumps digests metrics checkpoints checkpoint ckpt wandb tensorboard stdout stderr latest kernel system"
-    " attempt_# attempt-# attempt# restart_# restart-# cycle_# host device bmc lcne dfx cann 日志 ";
+    " attempt_# attempt-# attempt# restart_# restart-# cycle_# host device bmc lcne cann driver firmware message messages 日志 ";
 constexpr std::string_view kJobWords =
     " job jobs run runs exp experiment slurm incident case try test step iter epoch checkpoint version session"
     " part log logs ";

@@ -27,6 +27,7 @@ void PrefixHosts::note(const LogLine& line) {
 }
 
 bool PrefixHosts::is_doubtful(std::string_view host, std::string_view text) const {
+  if (before(host, ".") == "localhost") return true;
   const auto known = by_letters_.find(letters_of(host));
   return known != by_letters_.end() && !known->second.are_hosts && is_label(host, text);
 }

@@ -14,7 +14,8 @@ namespace faultline {
 class PrefixHosts {
  public:
   void note(const LogLine& line);
-  // Whether `text` gives `host` only as such a name, and nothing in the file shows it to be a host.
+  // Whether `text` gives `host` only as such a name, and nothing in the file shows it to be a host; or it is what
+  // every host calls itself.
   [[nodiscard]] bool is_doubtful(std::string_view host, std::string_view text) const;
 
  private:
