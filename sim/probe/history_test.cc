@@ -1,4 +1,4 @@
-#include "live/probe/history.h"
+#include "live/probe/judge/history.h"
 
 #include <gtest/gtest.h>
 #include <sys/wait.h>
@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "base/strings.h"
 #include "base/testing/scratch.h"
-#include "live/probe/sweep_report.h"
+#include "live/probe/report/sweep_report.h"
 #include "sim/probe/model_fabric.h"
 
 namespace faultline::probe {
@@ -116,6 +116,8 @@ TEST_F(Days, AFileThatIsNoHistoryIsRefusedAndKept) {
            {"my notes", "not a probe history"},
            {R"({"schema": "faultline.report/1"})", "not a probe history"},
            {R"({"schema": "faultline.probe-history/2", "links": {}})", "newer"},
+           {R"({"schema": "faultline.probe-history/1", "links": {"b": {"recent": [], "bad_since": "1.7E+09"}}})",
+            "'b' is damaged"},
            {R"({"schema": "faultline.probe-history/1", "links": {"a": {"recent": [[1]]}}})", "'a' is damaged"}}) {
     scratch_.write("history", text);
     const Result<Hindsight> result = update_history(path_, survey_, {}, {});

@@ -9,7 +9,7 @@
 #include "diagnose/runs/timeline.h"
 #include "read/ascend_fd/cleaned.h"
 #include "read/own/collection_facts.h"
-#include "read/own/saved_sweep_format.h"
+#include "read/probe/saved_sweep_format.h"
 
 namespace faultline {
 namespace {
@@ -73,8 +73,8 @@ Result<Diagnosis> diagnose(Digest digest, const Knowledge& knowledge, const Choi
   backdrop.collection = take_collection(digest);
   ascend_fd::settle_cleaned(digest);
   backdrop.sweeps = take_sweeps(digest);
+  backdrop.probed = probed_faults(backdrop.sweeps);
   all.fabric = fabric::JobFabric::take_from(digest);
-  if (all.fabric && !backdrop.sweeps.empty()) backdrop.fabric_faults = all.fabric->findings();
   all.sections = settle_node_facts(digest, knowledge);
   backdrop.links = find_instance_links(digest);
   settle_times(digest);

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "diagnose/decide/decide.h"
-#include "fabric/job_fabric.h"
+#include "diagnose/network/job_fabric.h"
 
 namespace faultline {
 

@@ -2,7 +2,9 @@ if(NOT FAULTLINE_TESTS)
   return()
 endif()
 
-faultline_program(sample-report SOURCES sample_report.cc USES base live_probe model report report_html sim_probe)
+faultline_program(sample-report
+  SOURCES sample_report.cc
+  USES base live_probe live_probe_judge live_probe_report model report report_html sim_probe)
 target_compile_options(sample-report PRIVATE -O0)
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
@@ -19,3 +21,4 @@ foreach(name content browser schema)
   set_tests_properties(report_${name}_test PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
                        ENVIRONMENT "FAULTLINE=$<TARGET_FILE:faultline>")
 endforeach()
+set_tests_properties(report_browser_test PROPERTIES LABELS once)

@@ -3,9 +3,10 @@
 
 #include "base/files.h"
 #include "base/strings.h"
-#include "diagnose/nodes/probed.h"
+#include "diagnose/network/probed.h"
 #include "incident.h"
-#include "live/probe/saved_sweep.h"
+#include "read/probe/saved_sweep.h"
+#include "report/wording/words.h"
 
 namespace faultline::testing {
 namespace {
@@ -36,7 +37,7 @@ TEST(Sweeps, AFaultExplainsAStragglerOnlyOnItsOwnNode) {
 
 TEST(Sweeps, AFaultIsStaleAfterAWeek) {
   const std::vector sweeps = {sample_sweep()};
-  const Probed fault = probed_faults(sweeps, {}).at(0);
+  const Probed fault = probed_faults(sweeps).at(0);
   const std::vector<Place> places = {{.host = "H2.cluster"}};
   EXPECT_TRUE(fault.concerns(places, *sweeps[0].quote.time + kHour));
   EXPECT_FALSE(fault.concerns(places, *sweeps[0].quote.time + 30 * kDay));
@@ -50,7 +51,7 @@ TEST(Sweeps, CountersOfTheSamePortConfirmIt) {
         {.category = Category::kLinkDegraded,
          .summary = verbatim("CRC errors"),
          .where = {{.kind = PlaceKind::kLink, .ends = {{.node = "h2", .port = port}}}}}};
-    const Finding finding = probed_faults(sweeps, counters).at(0).finding;
+    const Finding finding = wording::finding_of(probed_faults(sweeps).at(0), counters);
     EXPECT_EQ(finding.confidence, confidence);
     EXPECT_TRUE(contains(finding.explanation.en, "CRC errors"));
   }
@@ -67,7 +68,7 @@ TEST(Sweeps, OnlyALaterOneOfTheSameHostAndMetricClearsIt) {
   ProbeSweep echoes = clean;
   echoes.metrics = {PathMetric::kLatency};
   for (const auto& [other, cleared] : {std::pair(clean, true), {earlier, false}, {elsewhere, false}, {echoes, false}})
-    EXPECT_EQ(probed_faults(std::vector{sample_sweep(), other}, {}).at(0).finding.cleared, cleared);
+    EXPECT_EQ(probed_faults(std::vector{sample_sweep(), other}).at(0).cleared, cleared);
 }
 
 TEST(Sweeps, LeadOnlyWhereThereIsNoJob) {

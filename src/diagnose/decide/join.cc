@@ -174,19 +174,18 @@ void join_probes(const Situation& s, Story& story) {
                              story.category == Category::kCongestion;
   const std::optional<Time> began =
       is_straggler && !s.performance.findings.empty() ? s.performance.findings[0].began : std::nullopt;
-  const auto found = std::ranges::find_if(s.probed, [&](const Probed& probed) {
+  const auto found = std::ranges::find_if(s.backdrop.probed, [&](const Probed& probed) {
     return probed.concerns(story.places, began) &&
-           (is_straggler ? probed.blames : is_of_network || story.category == probed.finding.category);
+           (is_straggler ? probed.blames() : is_of_network || story.category == category_of(*probed.fault));
   });
-  if (story.probed != nullptr || found == s.probed.end()) return;
+  if (story.probed != nullptr || found == s.backdrop.probed.end()) return;
   story.probed = &*found;
   ++story.sources;
-  for (const Quote& quote : found->finding.evidence) story.rests_on.push_back(&quote);
   if (!is_straggler) return;
-  story.category = found->finding.category;
-  story.at_most = found->finding.confidence;
+  story.category = category_of(*found->fault);
+  story.at_most = found->fault->confidence;
   story.doubts.insert(Doubt::kProbedAtAnotherTime);
-  story.places.insert(story.places.end(), found->finding.where.begin(), found->finding.where.end());
+  story.places.insert(story.places.end(), found->fault->where.begin(), found->fault->where.end());
 }
 
 }  // namespace

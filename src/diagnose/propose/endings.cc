@@ -87,17 +87,16 @@ void propose_measurements(const Situation& s, Hypotheses& out) {
   // A sweep ran at another time than any job, so it leads only where there is none.
   if (s.has_job() || s.backdrop.worst_of_nodes.root) return;
   Hypothesis found{.kind = Kind::kProbed, .grounds = Grounds::kTraced, .shows = Outcome::kDegraded};
-  for (const Probed& probed : s.probed) {
-    if (probed.finding.cleared) continue;
+  for (const Probed& probed : s.backdrop.probed) {
+    if (probed.cleared) continue;
     if (found.probed == nullptr) found.probed = &probed;
-    for (const Quote& quote : probed.finding.evidence) found.rests_on.push_back(&quote);
-    for (const Place& place : probed.finding.where) {
-      if (probed.blames && std::ranges::count(found.places, place) == 0) found.places.push_back(place);
+    for (const Place& place : probed.fault->where) {
+      if (probed.blames() && std::ranges::count(found.places, place) == 0) found.places.push_back(place);
     }
   }
   if (found.probed == nullptr) return;
-  found.category = found.probed->finding.category;
-  found.at_most = found.probed->finding.confidence;
+  found.category = category_of(*found.probed->fault);
+  found.at_most = found.probed->fault->confidence;
   out.push_back(std::move(found));
 }
 

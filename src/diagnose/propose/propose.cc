@@ -5,7 +5,8 @@
 namespace faultline::analysis {
 namespace {
 
-// A fault of this many ranks on most of the machines is the job's, though some were stopped before they could print it.
+// A fault of this many ranks on most of the machines, or on many, is the job's, though some were stopped before they
+// could print it.
 constexpr std::size_t kStorm = 16;
 
 }  // namespace
@@ -44,9 +45,10 @@ void Hypothesis::blame(const Job& job, std::vector<ProcessId> ids) {
   const bool all_have_logs = std::ranges::all_of(ids, [&](ProcessId id) { return job.processes[id].has_log; });
   const auto seen = std::ranges::count_if(job.processes, [](const Process& p) { return p.is_worker() && p.has_log; });
   const bool is_every_rank = std::ssize(ids) >= job.world().size.value_or(seen);
-  const bool is_widespread = blamed_on.size() > 1 &&
-                             (std::ssize(ids) >= seen ||
-                              (event != nullptr && ids.size() >= kStorm && 2 * blamed_on.size() > job.machines.size()));
+  const bool is_widespread =
+      blamed_on.size() > 1 &&
+      (std::ssize(ids) >= seen ||
+       (event != nullptr && ids.size() >= kStorm && 2 * blamed_on.size() > std::min(job.machines.size(), kStorm)));
   if (ids.size() > 1 && all_have_logs && (is_every_rank || is_widespread)) {
     if (blamed_on.size() == 1) places.push_back(job.place_of_machine(blamed_on.begin()->first));
     return;

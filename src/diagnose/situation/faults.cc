@@ -134,7 +134,7 @@ class FaultSettler {
     return std::ranges::any_of(process.events, withdraws) || std::ranges::any_of(process.members, joined_after) ||
            (wait != nullptr && last.time && wait->began() > *last.time + kWellBefore) ||
            (wait != nullptr && wait->end == WaitEnd::kTimedOut && was_handled(event) &&
-            is_earlier(id, last, *wait->quotes[0]));
+            wait->quotes[0]->file == last.file && last.line < wait->quotes[0]->line);
   }
 
   // A traceback has no stamp, but one that was caught follows the line with which it was logged.

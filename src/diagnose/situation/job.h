@@ -152,10 +152,9 @@ struct Line {
 
 // What one file shows of how far the job got.
 struct Stream {
-  const Quote* last_step = nullptr;
-  bool counted_to_the_end = true;    // by that step
-  int redrawn = 0;                   // a bar is drawn once more, within this many lines, after a message
-  const Quote* last_line = nullptr;  // known for the console logs of a last attempt
+  const Progress* last_step = nullptr;
+  const Progress* last_full = nullptr;  // that reached its total
+  const Quote* last_line = nullptr;     // known for the console logs of a last attempt
 };
 
 struct Job {

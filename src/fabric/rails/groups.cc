@@ -6,7 +6,8 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "fabric/tally.h"
+#include "base/sequences.h"
+#include "model/fabric/tally.h"
 
 namespace faultline::fabric {
 namespace {
@@ -72,8 +73,7 @@ std::vector<NodeId> leaves_of(const Host& host, const Member& member) {
   for (const int link : member.link_of_slot) {
     if (link != kNoLink) leaves.push_back(host.links[link].leaf);
   }
-  std::ranges::sort(leaves);
-  leaves.erase(std::unique(leaves.begin(), leaves.end()), leaves.end());
+  sort_unique(leaves);
   return leaves;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fabric/assessment.h"
+#include "model/listing.h"
 #include "model/report.h"
 
 namespace faultline::fabric {
@@ -18,7 +19,10 @@ namespace faultline::fabric {
 [[nodiscard]] Text describe_target(const Topology& topology, const Move& move);
 // Both ends.
 [[nodiscard]] Text describe_link(const Topology& topology, PortId id);
-[[nodiscard]] Text describe_reasons(const SuspectLink& link);
+[[nodiscard]] Text describe(const Bottleneck& end);
+[[nodiscard]] Text describe(const Topology& topology, const Symptom& symptom);
+[[nodiscard]] Text describe(const CommonSign& common);
+[[nodiscard]] Text describe_reasons(const Topology& topology, const SuspectLink& link);
 [[nodiscard]] Text describe_change(const Survey& survey, const Change& change);
 // What to do first about the link.
 [[nodiscard]] Text advice_for(const Topology& topology, const SuspectLink& link);
@@ -27,7 +31,7 @@ namespace faultline::fabric {
 // "1 cable", "2 cables"; `zh` holds the measure word too.
 [[nodiscard]] Text count_of(std::size_t count, const char* one, const char* many, const char* zh);
 // The first few, and how many more.
-[[nodiscard]] Text list_of(const std::vector<Text>& items);
+using faultline::list_of;
 [[nodiscard]] Text list_of(const std::vector<std::string>& names);
 [[nodiscard]] Text list_of_hosts(const Hosts& hosts, std::span<const std::size_t> indices);
 [[nodiscard]] Text list_of_switches(const Topology& topology, std::span<const NodeId> switches);

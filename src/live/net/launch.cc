@@ -11,6 +11,7 @@
 #include "base/hosts.h"
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "live/net/user_key.h"
 #include "live/net/wire.h"
 
 namespace faultline::net {
@@ -23,17 +24,16 @@ constexpr std::uint16_t kDefaultPorts = 9000;
 struct Launcher {
   const char* rank;
   const char* size;
-  const char* local_rank;
   const char* local_size;
 };
 
 // Innermost first: mpirun inside an allocation inherits Slurm's variables, which then count its daemons.
 constexpr std::array<Launcher, 4> kLaunchers = {{
-    {"RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE"},
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
-    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+    {"RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE"},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS"},
     // The step's own numbers: a batch script, and a step of another shape, inherit the job's.
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_TASKS_PER_NODE"},
 }};
 
 std::optional<std::string> first_set(const Environment& environment, std::initializer_list<const char*> names) {
@@ -86,12 +86,6 @@ bool names_loopback(std::string_view host) { return host == "localhost" || host 
 
 Key Launch::key(std::string_view use) const { return {secret, Writer().text(purpose).text(job).text(use).bytes()}; }
 
-std::optional<std::string> process_environment(const char* name) {
-  const char* value = std::getenv(name);
-  if (value == nullptr || *value == '\0') return std::nullopt;
-  return value;
-}
-
 std::string host_name() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
@@ -137,7 +131,6 @@ Result<Launch> read_launch(const LaunchOptions& options, std::string_view purpos
     if (!rank) return fail(rank.error());
     launch.rank = *rank;
     launch.size = *size;
-    launch.local_rank = to_int(environment(launcher->local_rank).value_or(""));
     if (*size > 1) launch.job = job_of(environment, launcher->rank);
     seed_host = seed_host_of(environment, *launcher, *size);
   }
@@ -162,6 +155,15 @@ Result<Launch> read_launch(const LaunchOptions& options, std::string_view purpos
   const bool one_machine =
       names_loopback(launch.seed.host) && (options.seed || seed_host != environment("MASTER_ADDR"));
   launch.scope = launch.secret.empty() || one_machine ? Scope::kLoopback : Scope::kEverywhere;
+  if (!launch.secret.empty()) return launch;
+
+  const std::string own_folder = fmt::format("faultline-{}", geteuid());
+  const Result<std::string> key =
+      user_key(std::array{KeyPlace{environment("XDG_STATE_HOME").value_or(""), "faultline"},
+                          KeyPlace{environment("HOME").value_or(""), ".local/state/faultline"},
+                          KeyPlace{"/tmp", own_folder}, KeyPlace{"/dev/shm", own_folder}});
+  if (!key && launch.size > 1) return fail(key.error());
+  launch.secret = key ? *key : random_secret();
   return launch;
 }
 

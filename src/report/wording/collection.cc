@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kMostQuotes = 5;
 
-Finding finding_of(std::string id, const Words& words) {
+Finding finding_on_nodes(std::string id, const Words& words) {
   return {.id = std::move(id), .summary = words.deed, .explanation = words.why, .advice = words.advice, .count = 0};
 }
 
@@ -81,7 +81,7 @@ Text name_nodes_briefly(const std::vector<Place>& places) {
 
 void add_collection(const Collection& seen, Report& report) {
   if (!seen.reboots.empty()) {
-    Finding finding = finding_of(collection_key::kRebooted, words_of_restart());
+    Finding finding = finding_on_nodes(collection_key::kRebooted, words_of_restart());
     finding.category = Category::kProcessCrash;
     for (const Quote& reboot : seen.reboots) add_node(reboot.node.str(), reboot, finding);
     report.findings.insert(report.findings.begin(), std::move(finding));
@@ -89,7 +89,7 @@ void add_collection(const Collection& seen, Report& report) {
   std::map<Absence, Finding> findings;
   for (const auto& [node, absent] : seen.absent) {
     if (!findings.contains(absent.how))
-      findings[absent.how] = finding_of(fmt::format("collect.{}", name_of(absent.how)), words_of(absent.how));
+      findings[absent.how] = finding_on_nodes(fmt::format("collect.{}", name_of(absent.how)), words_of(absent.how));
     add_node(node, absent.quote, findings[absent.how]);
   }
   for (auto& [how, finding] : findings) {

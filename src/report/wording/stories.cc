@@ -307,8 +307,10 @@ Words words_of(const Situation& s, const Story& story) {
       return words_of_restart();
     case Kind::kMeasured:
       return {{}, s.performance.verdict->why, s.performance.verdict->advice, s.performance.verdict->summary};
-    case Kind::kProbed:
-      return {{}, story.probed->finding.explanation, story.probed->finding.advice, story.probed->finding.summary};
+    case Kind::kProbed: {
+      const Finding finding = finding_of(*story.probed, s.performance.findings);
+      return {{}, finding.explanation, finding.advice, finding.summary};
+    }
     default:
       break;
   }

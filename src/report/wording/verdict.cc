@@ -58,7 +58,7 @@ void mention_absent_nodes(const Story& story, const Collection& seen, Verdict& v
           : say(" No logs came from {}.", "未能取得{} 的日志。", name_nodes_briefly(all));
 }
 
-void mention_other_sources(const Story& story, Verdict& verdict) {
+void mention_other_sources(const Situation& s, const Story& story, Verdict& verdict) {
   if (const Explanation& explanation = *story.explanation;
       explanation.tie == Tie::kCircumstantial && verdict.outcome == Outcome::kFailed) {
     const Finding& finding = explanation.findings.front();
@@ -66,8 +66,10 @@ void mention_other_sources(const Story& story, Verdict& verdict) {
                                  "{} 还记录了一个足以中断作业的故障，但没有证据表明它与本次失败有关：{}。",
                                  describe(finding.where), finding.summary));
   }
-  if (story.probed == nullptr || story.kind == Kind::kProbed) return;
-  const Finding& finding = story.probed->finding;
+  if (story.probed == nullptr) return;
+  const Finding finding = finding_of(*story.probed, s.performance.findings);
+  std::ranges::copy(finding.evidence, std::back_inserter(verdict.evidence));
+  if (story.kind == Kind::kProbed) return;
   const Text found = say("{} found: {}", "{}发现：{}", name_sweep(*story.probed->sweep), finding.summary);
   if (story.doubts.contains(Doubt::kProbedAtAnotherTime)) {
     verdict.why = say("On the straggler's node, {}", "在慢节点上，{}", found);
@@ -120,9 +122,9 @@ Verdict verdict_of(const Decision& decision) {
   verdict.chain = chain_of(decision, words.deed, evidence);
   if (story.is_led_by_node || story.kind == Kind::kNodeFault)
     lead_with(story.is_led_by_node ? *story.explanation : s.backdrop.worst_of_nodes, verdict.chain, evidence);
-  mention_other_sources(story, verdict);
   if (s.run.is_last) mention_absent_nodes(story, s.backdrop.collection, verdict, evidence);
   verdict.evidence = each_once(evidence);
+  mention_other_sources(s, story, verdict);
   if (story.kind == Kind::kMeasured) {
     verdict.victims = s.performance.verdict->victims;
     verdict.chain = s.performance.verdict->chain;

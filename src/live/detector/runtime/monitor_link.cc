@@ -1,12 +1,13 @@
 #include "live/detector/runtime/monitor_link.h"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <array>
 
+#include "base/process/helper.h"
 #include "base/wait.h"
 #include "live/detector/runtime/monitor.h"
-#include "live/detector/runtime/reporter.h"
 
 namespace faultline::detector {
 namespace {
