@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "diagnose/runs/timeline.h"
 #include "model/metrics.h"
+#include "read/jobs/path_hints.h"
 
 namespace faultline::analysis {
 namespace {
@@ -19,7 +20,7 @@ constexpr Duration kZoneStep = 30 * kMinute;
 constexpr Duration kDisorder = 5 * kMinute;
 constexpr std::size_t kMostClocks = 8;
 
-struct Line {
+struct Stamped {
   Quote* quote = nullptr;
   bool is_prompt = false;  // it stands where it was written, and its stamp is of that moment
   Duration shift = 0;
@@ -42,10 +43,13 @@ bool is_prompt(const Fact& fact) {
   return false;
 }
 
+// The least by which two clocks can differ that is `ahead` or more. None differ by half an hour.
+Duration step_of(Duration ahead) { return std::max(kHour, (ahead + kZoneStep - 1) / kZoneStep * kZoneStep); }
+
 // Of the shifts that are known, the one that brings `time` shortly before `bound`; else `current`, if that keeps it
 // before; else the least that does.
 Duration shift_before(Time time, Time bound, Duration current, std::vector<Duration>& steps) {
-  const auto fits = [&](Duration shift) { return time + shift <= bound + kDisorder; };
+  const auto fits = [&](Duration shift) { return time + shift <= bound + (steps.empty() ? kDisorder : kMinute); };
   const auto is_near = [&](Duration shift, Duration step) { return fits(shift) && time + shift > bound - step / 2; };
   for (const Duration step : steps) {
     for (const Duration shift : {current, Duration{0}, -step, step}) {
@@ -56,19 +60,19 @@ Duration shift_before(Time time, Time bound, Duration current, std::vector<Durat
   for (const Duration step : steps) {
     if (fits(current - step)) return current - step;
   }
-  const Duration step = (time + current - bound - kDisorder + kZoneStep - 1) / kZoneStep * kZoneStep;
+  const Duration step = step_of(time + current - bound - kDisorder);
   if (steps.size() < kMostClocks) steps.push_back(step);
   return current - step;
 }
 
 // From the end. No line can be later than a prompt one after it, nor than all the others.
-void walk_back(std::span<Line> lines, std::vector<Duration>& steps) {
+void walk_back(std::span<Stamped> lines, std::vector<Duration>& steps) {
   const Time began = *lines.front().quote->time;
   std::optional<Time> prompt;
   std::optional<Time> latest;
   Duration current = 0;
   for (std::size_t i = lines.size(); i-- > 0;) {
-    Line& line = lines[i];
+    Stamped& line = lines[i];
     const Time time = *line.quote->time;
     if (latest) current = shift_before(time, std::min(prompt.value_or(*latest), *latest), current, steps);
     line.shift = current;
@@ -80,17 +84,20 @@ void walk_back(std::span<Line> lines, std::vector<Duration>& steps) {
       latest.reset();
     }
   }
+  // The nodes' own logs are on the clock of the failure, which a summary after it need not be.
+  const auto last = std::find_if(lines.rbegin(), lines.rend(), [](const Stamped& line) { return line.is_prompt; });
+  const Duration anchor = last == lines.rend() || last->shift < 0 ? 0 : last->shift;
+  for (Stamped& line : lines) line.shift -= anchor;
 }
 
 void undo_in_series(Series& series) {
   const auto times = std::ranges::find(series.columns, metric::kTime, &SeriesColumn::metric);
   if (series.subject != Subject::kSteps || times == series.columns.end()) return;
-  constexpr double kStep = static_cast<double>(kZoneStep) / kSecond;
-  constexpr double kSlack = static_cast<double>(kDisorder) / kSecond;
   double shift = 0;
   for (std::size_t row = times->values.size(); row-- > 1;) {
-    const double ahead = times->values[row - 1] + shift - times->values[row];
-    if (ahead > kSlack) shift -= std::ceil(ahead / kStep) * kStep;
+    const double ahead = (times->values[row - 1] + shift - times->values[row]) * kSecond;
+    if (ahead > kDisorder && ahead < kSameRunWithin)
+      shift -= static_cast<double>(step_of(std::llround(ahead) - kMinute)) / kSecond;
     times->values[row - 1] += shift;
   }
 }
@@ -104,7 +111,7 @@ void shift_by(Quote& quote, int minutes) {
 
 void undo_clock_steps(Digest& digest) {
   using Stream = std::tuple<std::string_view, std::string_view, std::optional<int>>;  // file, node and task
-  std::map<Stream, std::vector<Line>> streams;
+  std::map<Stream, std::vector<Stamped>> streams;
   auto stream = streams.end();
   const auto collect = [&]<typename Fact>(std::vector<Fact>& facts) {
     for (Fact& fact : facts) {
@@ -131,9 +138,12 @@ void undo_clock_steps(Digest& digest) {
     Duration shift = 0;  // of its first line
   };
   std::map<Time, Step> step_by_start;
-  const auto is_shifted = [](const Line& line) { return line.shift != 0; };
+  const auto is_shifted = [](const Stamped& line) { return line.shift != 0; };
   for (auto& [name, lines] : streams) {
-    std::ranges::stable_sort(lines, {}, [](const Line& line) { return line.quote->line; });
+    std::ranges::stable_sort(lines, {}, [](const Stamped& line) { return line.quote->line; });
+    if (hints_from(std::get<0>(name)).cann_pid) {
+      for (Stamped& line : lines) line.is_prompt = true;
+    }
     std::vector<Duration> steps;
     walk_back(lines, steps);
     // A clock that shows only early in the file also explains its later lines.
@@ -142,15 +152,26 @@ void undo_clock_steps(Digest& digest) {
       step_by_start[*lines.front().quote->time] = {*lines.back().quote->time, lines.front().shift};
   }
   for (auto& [name, lines] : streams) {
-    // A log that began with one of those, and ended as it did by the old clock, never saw the new one.
     const Time began = *lines.front().quote->time;
     const auto peer = step_by_start.lower_bound(began - kStartUp);
-    const bool follows = peer != step_by_start.end() && peer->first < began + kStartUp &&
-                         std::ranges::none_of(lines, is_shifted) &&
-                         std::abs(*lines.back().quote->time + peer->second.shift - peer->second.ended) <
-                             std::abs(peer->second.shift) / 2;
-    for (const Line& line : lines)
+    const auto is_unexplained = [&] {
+      return peer != step_by_start.end() && peer->first < began + kStartUp && std::ranges::none_of(lines, is_shifted);
+    };
+    // In a log that began with one of those, a small step back is the same one.
+    if (is_unexplained()) {
+      std::vector<Duration> steps{std::abs(peer->second.shift)};
+      walk_back(lines, steps);
+    }
+    // If it has none, and ended as the other did by the old clock, it never saw the new one.
+    const bool follows = is_unexplained() && std::abs(*lines.back().quote->time + peer->second.shift -
+                                                      peer->second.ended) < std::abs(peer->second.shift) / 2;
+    for (const Stamped& line : lines)
       shift_by(*line.quote, static_cast<int>((follows ? peer->second.shift : line.shift) / kMinute));
+  }
+  for (Wait& wait : digest.waits) {
+    const Duration ahead =
+        wait.since && wait.quote.time ? *wait.since + wait.quote.shift * kMinute - *wait.quote.time : 0;
+    if (ahead > kDisorder && ahead < kSameRunWithin) *wait.since -= step_of(ahead);
   }
   for (Series& series : digest.series) undo_in_series(series);
 }

@@ -186,7 +186,8 @@ std::vector<Part> parts_of(const std::vector<Entry>& entries) {
     part.entries.push_back(entry);
     part.is_annex &= !below.empty() || name.empty() || !entry.file->is_console;
     const std::string_view inner = before(below, "/");
-    part.holds_nodes |= inner != below && !names_a_card(inner) && (inner == entry.file->node || folder_kind(inner) == FolderKind::kMachine);
+    part.holds_nodes |= inner != below && !names_a_card(inner) &&
+                        (inner == entry.file->node || folder_kind(inner) == FolderKind::kMachine);
     part.signs.add(entry.file->signs);
     for (const auto& [rank, pid] : entry.file->ranks) part.claim(rank, {pid, entry.file->signs.period});
     for (const std::string_view id : entry.file->group_ids)

@@ -62,11 +62,12 @@ class Cutter {
       const auto exit = std::ranges::find(file.stamps, true, &Stamp::ends_attempt);
       placed_.push_back({site_of(file), exit == file.stamps.end() ? std::nullopt : std::optional(*exit)});
     }
-    for_each_fact_of_job(digest, files.of_fact,
-                         [&](const auto& fact, std::uint32_t file) { 
+    for_each_fact_of_job(digest, files.of_fact, [&](const auto& fact, std::uint32_t file) {
       // What stands before an exit did not start after it, whatever its stamp says.
       const std::optional<Stamp>& exit = placed_[file].first_exit;
-      if (!exit || fact.quote.line >= exit->line || fact.quote.time <= exit->time + kMinute) sites_[placed_[file].site].restarts.add(fact); });
+      if (!exit || fact.quote.line >= exit->line || fact.quote.time <= exit->time + kMinute)
+        sites_[placed_[file].site].restarts.add(fact);
+    });
     for (Site& site : sites_) site.cuts = std::exchange(site.restarts, {}).cuts();
     for (std::size_t i = 0; i < placed_.size(); ++i) place_attempts(files.all[i], placed_[i]);
     for (std::size_t i = 0; i < sites_.size(); ++i) open_stretches(i);

@@ -19,7 +19,8 @@ constexpr std::string_view kLayouts =
 constexpr std::string_view kGeneric =
     " log logs output outputs out input tmp var home root data work workspace result results nodes hosts workers"
     " pods dump dumps digests metrics checkpoints checkpoint ckpt wandb tensorboard stdout stderr latest kernel system"
-    " attempt_# attempt-# attempt# restart_# restart-# cycle_# host device bmc lcne cann driver firmware message messages 日志 ";
+    " attempt_# attempt-# attempt# restart_# restart-# cycle_# host device bmc lcne cann driver firmware message "
+    "messages 日志 ";
 constexpr std::string_view kJobWords =
     " job jobs run runs exp experiment slurm incident case try test step iter epoch checkpoint version session"
     " part log logs ";
