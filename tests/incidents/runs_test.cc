@@ -188,12 +188,15 @@ TEST(Clocks, TheOrderOfLinesBeatsTheirStamps) {
       {"daylight saving ends", steps(1, 5, "00:30") + steps(6, 9, "01:59") + ecc_error("01:00:01")},
       {"daylight saving begins", steps(1, 9, "01:59") + ecc_error("03:00:01")},
       {"the script's zone is ahead", steps(1, 9, "10:00") + ecc_error("02:00:11")},
+      {"a report is printed again",
+       steps(1, 9, "10:00") + ecc_error("10:40:11") +
+           "[rank1]: [PID: 7] 2026-03-01-10:01:00.527.962 Communication_Error_Timeout(EI0002): The wait timed out."},
       {"buffered steps come last", ecc_error("10:40:11") + steps(1, 5, "09:00") + steps(6, 9, "10:40")},
   };
   for (const auto& [story, log] : cases) {
     const Report report = Incident().log("train.log", log).report();
     EXPECT_EQ(report.jobs.size(), 1U) << story;
-    if (contains(story, "buffered")) {
+    if (contains(story, "buffered") || contains(story, "again")) {
       for (const Quote& quote : report.verdict.evidence) EXPECT_EQ(quote.shift, 0) << story;
     } else {
       EXPECT_EQ(report.verdict.category, Category::kDeviceHardware) << story;

@@ -22,7 +22,8 @@ constexpr std::size_t kMostClocks = 8;
 
 struct Stamped {
   Quote* quote = nullptr;
-  bool is_prompt = false;  // it stands where it was written, and its stamp is of that moment
+  bool is_prompt = false;   // it stands where it was written, and its stamp is of that moment
+  bool may_retell = false;  // its stamp may be that of something long past
   Duration shift = 0;
 };
 
@@ -41,6 +42,12 @@ bool is_prompt(const Fact& fact) {
            !(text.starts_with('E') && contains(text.substr(0, 8), ": "));
   }
   return false;
+}
+
+template <typename Fact>
+bool may_retell(const Fact& fact) {
+  if constexpr (std::is_same_v<Fact, Life>) return fact.change == Change::kExited;
+  return !std::is_same_v<Fact, Progress> && !std::is_same_v<Fact, Member>;
 }
 
 // The least by which two clocks can differ that is `ahead` or more. None differ by half an hour.
@@ -76,6 +83,7 @@ void walk_back(std::span<Stamped> lines, std::vector<Duration>& steps) {
     const Time time = *line.quote->time;
     if (latest) current = shift_before(time, std::min(prompt.value_or(*latest), *latest), current, steps);
     line.shift = current;
+    if (line.may_retell && !line.is_prompt) continue;
     if (line.is_prompt) prompt = latest = std::min(prompt.value_or(time + current), time + current);
     latest = std::max(latest.value_or(time + current), time + current);
     // Another node's log of the same run was pasted here.
@@ -119,7 +127,7 @@ void undo_clock_steps(Digest& digest) {
       const Stream name{fact.quote.file, fact.quote.node, fact.who.task};
       if (stream == streams.end() || stream->first != name) stream = streams.try_emplace(name).first;
       const auto add = [&](Quote& quote, bool is_first) {
-        if (quote.time) stream->second.push_back({&quote, is_first && is_prompt(fact)});
+        if (quote.time) stream->second.push_back({&quote, is_first && is_prompt(fact), may_retell(fact)});
       };
       add(fact.quote, true);
       if constexpr (std::is_same_v<Fact, Event>) {
