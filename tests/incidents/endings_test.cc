@@ -57,8 +57,9 @@ TEST(Endings, ATaskIsOneProcessInItsOutputAndItsErrors) {
 TEST(Endings, ALoneLaunchersNumberIsTakenForTheRankButNotSurely) {
   Incident job;
   job.log("job.out", "Fatal Python error: Segmentation fault\n" +
-                         uncaught("", "torch.multiprocessing.spawn.ProcessExitedException: process 2 terminated with "
-                                      "signal SIGSEGV"));
+                         uncaught("",
+                                  "torch.multiprocessing.spawn.ProcessExitedException: process 2 terminated with "
+                                  "signal SIGSEGV"));
   EXPECT_EQ(job.verdict(), "failed/process-crash ranks 2");
   EXPECT_EQ(job.report().verdict.confidence, Confidence::kMedium);
 }

@@ -107,6 +107,7 @@ TEST(SideBySide, TheFilesOfOneJobStayOneJob) {
       {"one a node", {{"head.log", summary("gpu1", 0, 100)}, {"other.log", summary("gpu2", 2, 100)}}},
       {"a program's and its scheduler's", {{"app.log", crash}, {"slurm-77.out", srun}}},
       {"numbered by task", {{"slurm-0.err", summary("gpu1", 0, 100)}, {"slurm-1.err", summary("gpu2", 2, 100)}}},
+      {"a launcher's and its scheduler's", {{"app.log", crash + summary("gpu1", 0, 100)}, {"batch.txt", srun}}},
       {"with notes", {{"train.log", crash}, {"notes.txt", "ask for more nodes"}}},
       {"a rank's own copy",
        {{"all.log", raised("[rank1]: ", kOutOfMemory)}, {"rank1.log", raised("[rank1]: ", kOutOfMemory)}}},
@@ -187,12 +188,15 @@ TEST(Clocks, TheOrderOfLinesBeatsTheirStamps) {
       {"daylight saving ends", steps(1, 5, "00:30") + steps(6, 9, "01:59") + ecc_error("01:00:01")},
       {"daylight saving begins", steps(1, 9, "01:59") + ecc_error("03:00:01")},
       {"the script's zone is ahead", steps(1, 9, "10:00") + ecc_error("02:00:11")},
+      {"a report is printed again",
+       steps(1, 9, "10:00") + ecc_error("10:40:11") +
+           "[rank1]: [PID: 7] 2026-03-01-10:01:00.527.962 Communication_Error_Timeout(EI0002): The wait timed out."},
       {"buffered steps come last", ecc_error("10:40:11") + steps(1, 5, "09:00") + steps(6, 9, "10:40")},
   };
   for (const auto& [story, log] : cases) {
     const Report report = Incident().log("train.log", log).report();
     EXPECT_EQ(report.jobs.size(), 1U) << story;
-    if (contains(story, "buffered")) {
+    if (contains(story, "buffered") || contains(story, "again")) {
       for (const Quote& quote : report.verdict.evidence) EXPECT_EQ(quote.shift, 0) << story;
     } else {
       EXPECT_EQ(report.verdict.category, Category::kDeviceHardware) << story;
