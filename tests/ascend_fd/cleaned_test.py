@@ -87,14 +87,12 @@ class CleanedTest(SiteTest):
     def test_a_damaged_or_unused_file_is_listed(self):
         self.clean_link_timeout()
         self.write("in/worker-0/ascend-kg-parser.json", '{"parse_version": "7.3.0", "A": [{"key_info": "KeyError: 3')
-        self.write(
-            "in/worker-1/ascend-kg-parser.json", '// copied from the ticket\n{"A": [{"key_info": "KeyError: 3"}]}'
-        )
         self.write("in/worker-1/server-info.json", {"container_ip": "", "link_error_info": {"29.0.0.1": ["29.0.0.2"]}})
         report = self.diagnose("in")
         skipped = [one["file"] for one in report["coverage"]["skipped"]]
-        self.assertEqual(
-            sorted(skipped),
-            ["worker-0/ascend-kg-parser.json", "worker-1/ascend-kg-parser.json", "worker-1/server-info.json"],
-        )
+        self.assertEqual(sorted(skipped), ["worker-0/ascend-kg-parser.json", "worker-1/server-info.json"])
         self.assertEqual(report["verdict"]["culprits"][0]["rank"], 1)
+
+    def test_a_file_is_read_below_a_comment(self):
+        self.write("in/w/ascend-kg-parser.json", '// copied from the ticket\n{"A": [{"key_info": "KeyError: 3"}]}')
+        self.assertIn("KeyError: 3", self.diagnose("in")["verdict"]["summary"])

@@ -103,6 +103,33 @@ TEST(Endings, AProgramThatBeginsWithTheKernelsStampsIsStillAJob) {
             "failed/process-crash ranks 9 nodes c3");
 }
 
+TEST(Endings, AnErrorHoursBeforeTheWaitsBeganIsNoCauseThoughNoStepIsKnown) {
+  const std::string log = "2026-03-01 10:00:00 ERROR OSError: [Errno 28] No space left on device\n" +
+                          repeated(50, "day {} is done") +
+                          "[rank0]:[E301 13:30:00.000000000 ProcessGroupNCCL.cpp:629] [Rank 0] Watchdog caught "
+                          "collective operation timeout: WorkNCCL(SeqNum=5, OpType=ALLREDUCE, NumelIn=8, NumelOut=8, "
+                          "Timeout(ms)=600000) ran for 600004 milliseconds before timing out.";
+  EXPECT_EQ(verdict_on(log), "failed/execution/remote");
+}
+
+TEST(Endings, AnErrorBelowTheLastStepStandsThoughItsLoggerIsZonesBehind) {
+  EXPECT_EQ(verdict_on(repeated(5, "2026-03-01 18:00:0{0} step {0}/99 loss 0.5") +
+                       "[rank5]:[E301 10:00:09.000000000 ProcessGroupNCCL.cpp:1895] CUDA error: uncorrectable ECC "
+                       "error encountered"),
+            "failed/device-hardware ranks 5");
+}
+
+TEST(Endings, ANodeThatCannotKillSaysMoreThanTheErrorsAroundIt) {
+  EXPECT_EQ(verdict_on("srun: error: Timed out waiting for job step to complete\nslurmstepd: error: *** STEP 5.0 STEPD "
+                       "TERMINATED ON n3 AT 2026-03-01T10:00:00 DUE TO JOB NOT ENDING WITH SIGNALS ***"),
+            "failed/hang nodes n3");
+}
+
+TEST(Endings, ATracebackIsReadBehindMpirunsStampAndTag) {
+  EXPECT_EQ(verdict_on(uncaught("Sun Mar  1 10:00:00 2026[1,3]<stderr>:", "KeyError: 'x'")),
+            "failed/user-code ranks 3");
+}
+
 TEST(Endings, AFileThatIsNumberedLikeItsOnlyRankIsThatRanks) {
   Incident job;
   for (const int rank : {0, 1}) job.log(fmt::format("worker_{}.log", rank), fmt::format("rank={} world_size=2", rank));

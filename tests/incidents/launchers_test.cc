@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "base/files.h"
 #include "base/strings.h"
 #include "incident.h"
 
@@ -182,14 +183,13 @@ TEST(OtherFiles, SourceCodeAndSavedReportsAreNoEvidence) {
   EXPECT_EQ(job.report().coverage.skipped.size(), 2U);
 }
 
-TEST(OtherFiles, OwnRecordsBehindOtherTextAreListedAsNotUsed) {
-  for (const char* schema : {"digest", "event", "recording"}) {
-    Incident job;
-    job.log("train.log", "step 9/9 loss 2.5")
-        .log("pasted.txt", fmt::format("Welcome to cn1\n{{\"schema\":\"faultline.{}/1\"}}", schema));
-    const Report report = job.report();
-    ASSERT_EQ(report.coverage.skipped.size(), 1U) << schema;
-    EXPECT_TRUE(contains(report.coverage.skipped[0].reason.en, "give the file as it was written"));
+TEST(OtherFiles, OwnRecordsBehindOtherTextAreRead) {
+  for (const char* sample : {"events-format-1.jsonl", "recording-format-1.jsonl"}) {
+    const std::string records = read_file(std::string("tests/samples/") + sample, 1 << 20).value();
+    const Report plain = Incident().log("pasted.txt", records).report();
+    const Report pasted = Incident().log("pasted.txt", "Welcome to cn1\n" + records).report();
+    EXPECT_EQ(pasted.verdict.summary.en, plain.verdict.summary.en) << sample;
+    EXPECT_EQ(pasted.coverage.skipped.size(), plain.coverage.skipped.size()) << sample;
   }
 }
 

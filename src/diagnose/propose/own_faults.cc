@@ -261,6 +261,7 @@ void propose_aftermath(const Situation& s, Hypotheses& out) {
     return !is_own || s.meanings.of(*processes[id].symptom) != s.meanings.of(symptom);
   });
   Hypothesis found = from_event(s, hung_up ? Kind::kHungUpOnEachOther : Kind::kAftermath, first, symptom, writers);
+  if (has(symptom, mark::kNode)) std::tie(found.grounds, found.weight) = std::pair(Grounds::kSuspected, Weight::kVague);
   if (hung_up) found.grounds = Grounds::kTraced;
   found.doubts = {Doubt::kOnlyAftermath};
   for (std::size_t i = 0; i < std::min<std::size_t>(ids.size(), 5); ++i)

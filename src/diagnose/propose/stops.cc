@@ -8,8 +8,6 @@ namespace {
 
 constexpr Duration kShortestSilence = kMinute;
 constexpr int kPausesInASilence = 10;
-// Zones lie whole half hours apart.
-constexpr Duration kZoneStep = 30 * kMinute;
 
 // From the job's last stamped line to the stop. A scheduler needs its machines' clocks to agree, so its stamp compares
 // with theirs, but for the zone.

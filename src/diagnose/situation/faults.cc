@@ -14,6 +14,7 @@ namespace {
 constexpr Duration kSameReport = 45 * kSecond;
 // When a wait began is worked out from its timeout, which is not always the one that was in force.
 constexpr Duration kWellBefore = 5 * kMinute;
+constexpr Duration kLongBefore = 30 * kMinute;
 // Buffered output can come after a crash, so a few steps behind an error prove little.
 constexpr std::int64_t kFewSteps = 3;
 constexpr std::int64_t kManySteps = 150;
@@ -31,8 +32,11 @@ bool was_handled(const Event& event) { return event.captures.contains(mark::kHan
 class FaultSettler {
  public:
   FaultSettler(Job& job, const Meanings& meanings) : job_(job), meanings_(meanings) {
-    for (const Process& process : job.processes)
-      job_failed_ |= process.exit != nullptr || process.failed_wait() != nullptr;
+    for (ProcessId id = 0; id < job.processes.size(); ++id) {
+      const Waiting* wait = job.processes[id].failed_wait();
+      job_failed_ |= job.processes[id].exit != nullptr || wait != nullptr;
+      if (wait != nullptr) waits_began_.note(job.when(id, wait->began()));
+    }
     for (ProcessId id = 0; id < job.processes.size(); ++id) {
       for (const Event* event : job.processes[id].events) note_stop_from_outside(id, *event);
     }
@@ -152,6 +156,17 @@ class FaultSettler {
     return moment;
   }
 
+  // With work that is not known as steps, while nobody died or waited yet.
+  [[nodiscard]] bool log_went_on(const Line& line, const Event& event) const {
+    const Quote& last = *line.quote;
+    const Quote* end = job_.stream_of(last).last_line;
+    if (end == nullptr || !last.time || end->line <= last.line + kManyLines || event.captures.contains(mark::kRaised) ||
+        event.captures.contains(mark::kFatal))
+      return false;
+    return job_failed_ ? lapse(job_.when(line), waits_began_.first_on(job_.clock_of(line.writer))) > kLongBefore
+                       : end->time > *last.time + kMinute;
+  }
+
   [[nodiscard]] bool was_survived(ProcessId id, const Event& event, const Meaning* meaning) const {
     const Process& process = job_.processes[id];
     const Quote last = dated(process, event);
@@ -164,13 +179,8 @@ class FaultSettler {
     };
     if (event.steps_after >= kFewSteps && (!job_failed_ || std::ranges::any_of(process.events, is_later_failure)))
       return true;
+    if (log_went_on({id, &last}, event)) return true;
     if (job_failed_) return false;
-    // Nobody died or gave up, and its log has gone on with work that is not known as steps.
-    const Quote* end = job_.stream_of(last).last_line;
-    if (end != nullptr && last.time && !event.captures.contains(mark::kRaised) &&
-        !event.captures.contains(mark::kFatal) && end->line > last.line + kManyLines &&
-        end->time > *last.time + kMinute)
-      return true;
     if (job_.finish.quote != nullptr) return is_excused_by_finish({id, &last}, event, meaning);
     const Member* farewell = process.farewell();
     return farewell != nullptr && last.time && farewell->quote.time > *last.time + kWellBefore;
@@ -236,12 +246,11 @@ class FaultSettler {
     if (!crashed && (process.exit_is_explained || held_up || has_told_why)) return std::nullopt;
     Event& event = job_.inferred_events.emplace_back(Event{.who = exit->who, .quote = exit->quote});
     event.rule = is_chosen_status(*exit)   ? "process.gave-up"
-                 : !crashed                ? "process.exited"
+                 : !exit->signal           ? "process.exited"
+                 : !crashed                ? "process.aborted"
                  : exit->signal == SIGKILL ? "process.killed"
                                            : "process.crashed";
-    event.captures["key"] = crashed        ? std::to_string(*exit->signal)
-                            : exit->signal ? "SIGABRT"
-                                           : fmt::format("status {}", *exit->status);
+    event.captures["key"] = exit->signal ? std::to_string(*exit->signal) : fmt::format("status {}", *exit->status);
     const Meaning* meaning = meanings_.of(event);
     if (meaning == nullptr) return std::nullopt;
     return Fault{&event, meaning, crashed ? Weight::kCrash : Weight::kBareExit};
@@ -249,6 +258,7 @@ class FaultSettler {
 
   Job& job_;
   const Meanings& meanings_;
+  Moments waits_began_;
   bool job_failed_ = false;
 };
 

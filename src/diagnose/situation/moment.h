@@ -11,6 +11,9 @@
 
 namespace faultline::analysis {
 
+// Zones lie whole half hours apart.
+inline constexpr Duration kZoneStep = 30 * kMinute;
+
 // Aligned machines share one.
 using ClockId = std::uint32_t;
 

@@ -73,6 +73,10 @@ std::vector<Process> writers_of(const Digest& facts) {
       list_for(writer, fact).push_back(&fact);
     }
   });
+  // A rank whose own log holds nothing of note is silent, not missing.
+  for (const Tail& tail : facts.tails) {
+    if (tail.who.rank) writers.push_back({.node = tail.quote.node, .file = tail.quote.file, .rank = tail.who.rank});
+  }
   return writers;
 }
 

@@ -100,6 +100,12 @@ bool was_outlived(const Job& job, const Line& line) {
   const ClockId clock = job.clock_of(line.writer);
   // Where clocks do not compare, the time since each machine's own start still does.
   const std::optional<Duration> age = lapse(job.began.last_on(clock), when);
+  // A line just below the last step, and whole zones before it, is another logger's.
+  const Progress* step = job.latest_step;
+  const Duration ahead = lapse(when, job.worked.last_on(clock)).value_or(0) + kZoneStep / 6;
+  if (step != nullptr && job.stream_of(*line.quote).last_step == step && step->quote.line < line.quote->line &&
+      ahead > kZoneStep && ahead % kZoneStep <= kZoneStep / 6)
+    return false;
   return finished_anew_after(job, *line.quote) || lapse(when, job.recovered.last_on(clock)) > -1 ||
          lapse(when, job.worked.last_on(clock)) > kWentOnWorking ||
          (age && std::max<Duration>(*age, 0) + kStartingTogether < job.longest_work);

@@ -46,7 +46,7 @@ const Pattern kProse(R"(^(?:[A-Za-z']+[,.;]? +){12})");
 
 const Pattern kGoesOn(
     R"((?i)(?:^|[^\w ] ?|\b(?:and|so|now) )retrying\b|\b(?:will (?:be )?re-?(?:try|tried|attempt|connect)|trying again|will try again|retry (?:in|after) \d)"
-    R"(|falling back|will fall ?back|continuing (?:with|anyway|to)|ignoring|skipping)\b|(?:后|将|正在)重试|已(?:跳过|忽略))");
+    R"(|falling back|will fall ?back|(?:continuing|going on|carrying on) (?:with|without|anyway|to)|ignoring|skipping)\b|(?:后|将|正在)重试|已(?:跳过|忽略))");
 
 std::string_view message_of(const LogLine& line) { return trim(line.body.substr(0, 400)); }
 

@@ -85,7 +85,7 @@ bool is_keras_bar(std::string_view body) { return count_at(trim(body)).all && co
 
 // Shapes that one line is enough to tell.
 std::optional<Count> step_line(std::string_view body) {
-  for (const std::string_view word : {"iteration", "step", "Step", "global_step", "Iteration"}) {
+  for (const std::string_view word : {"iteration", "step", "Step", "global_step", "Iteration", "update"}) {
     const std::string_view rest = after_word(body, word);
     const Count count = count_at(rest);
     if (!count.done || (!count.all && !contains_any(body, {"loss", "Loss", "time"}))) continue;
@@ -99,6 +99,18 @@ std::optional<Count> step_line(std::string_view body) {
     return count_at(rest);
   const bool works = contains_any(body, {"{'loss': ", "\" 200 OK"}) || number_after(body, "generation throughput:") > 0;
   return works ? std::optional(Count{}) : std::nullopt;
+}
+
+// "it 400/9000 loss=2.4": whatever the word, a count of a total before a loss.
+std::optional<Count> count_before_loss(std::string_view body) {
+  const std::string_view start = before(body, "loss");
+  const std::size_t slash = start.rfind('/');
+  if (slash == std::string_view::npos || slash == 0 || !has_measurement(after(body, "loss")) || is_no_step(body))
+    return std::nullopt;
+  const std::size_t first = start.find_last_not_of("0123456789", slash - 1) + 1;
+  const Count count = count_at(start.substr(first));
+  const bool is_apart = first == 0 || contains(" [(", start.substr(first - 1, 1));
+  return is_apart && count.all && count.done && count.done <= count.all ? std::optional(count) : std::nullopt;
 }
 
 // A counter with something measured, or alone on its line. Settings look the same, but do not count on.
@@ -153,6 +165,7 @@ class JobProgress final : public Dialect {
       const bool has_loss = contains_any(body, {"loss", "Loss"}) && has_measurement(after(body, "oss"));
       if (!has_loss && (!previous || previous >= count->done)) return false;
     }
+    if (!count && !is_bar) count = count_before_loss(body);
     if (!count) return false;
     auto progress = stated_by<Progress>(line);
     progress.step = count->done;
@@ -212,8 +225,8 @@ DialectKind job_progress() {
           .keywords = {"teration",
                        "Epoch",
                        "epoch:",
-                       " - loss: ",
-                       "loss=",
+                       "loss",
+                       "update ",
                        "iter ",
                        "step ",
                        "step:",

@@ -31,6 +31,7 @@ constexpr std::array kWordings = std::to_array<Wording>({
     {"Application timeout caused pair closure", "", kRun, kTimedOut},
     {"remote process exited or there was a network error", "", kRun, kGone},
     {"CCL operation timed out", "", kRun, kTimedOut},
+    {"timeout watchdog detected operation timeout", "", kRun, kTimedOut},
     {"NCCL operation failed", "", kRun, kGone},
     {"nccl hit async error", "", kRun, kGone},
     {"DeepEP timeout", "", kRun, kTimedOut},
@@ -75,6 +76,7 @@ class PlainWaits final : public Dialect {
     if (line.level.starts_with('W') || says_it_goes_on(line.body)) return false;
     for (const Wording& wording : kWordings) {
       if (!contains(line.body, wording.keyword) || !contains(line.body, wording.also)) continue;
+      if (!line.who.rank && !line.who.task) line.who.rank = rank_after(line.body, "due to timeout on rank ");
       auto wait = stated_by<Wait>(line);
       wait.phase = wording.phase;
       wait.end = wording.end;

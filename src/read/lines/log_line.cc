@@ -325,8 +325,10 @@ LogLine take_record(std::string_view& text) {
   std::string_view rest = text;
   peel_prefixes(rest, line.who);
   take_header(rest, line);
-  // A platform that stamps every line puts its header outside PyTorch's prefix.
-  if (line.header != Header::kNone && rest.starts_with("[rank")) peel_prefixes(rest, line.who);
+  // A platform that stamps every line puts its header outside PyTorch's prefix, and mpirun outside its own.
+  if (line.header != Header::kNone &&
+      (rest.starts_with("[rank") || (rest.starts_with('[') && contains(rest.substr(0, 24), "]<std"))))
+    peel_prefixes(rest, line.who);
   take_rank_label(rest, line);
   line.body = rest.substr(0, record_length(rest));
   line.text = text.substr(0, text.size() - rest.size() + line.body.size());

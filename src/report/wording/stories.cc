@@ -87,7 +87,7 @@ constexpr auto kTellings = std::to_array<Telling>({
     {Kind::kInstanceLink, "a link between inference instances failed", "推理实例之间的链路发生故障",
      "Neither instance logged a fault of its own, which leaves the ports, cables and switches between them.",
      "两个实例都没有记录自身的故障，因此问题在它们之间的网口、线缆或交换机上。"},
-    {Kind::kUnknownError, "{1}", "{1}",
+    {Kind::kUnknownError, "\"{1}\"", "“{1}”",
      "No rule knows this error, but it stands where the cause would, and no work follows it.",
      "没有规则认识这条错误，但它出现在根因应在的位置，之后也没有任何进展。"},
     {Kind::kLaggard, "was behind the others when NCCL was asked", "查询 NCCL 时进度落后于其他 rank",
