@@ -47,7 +47,8 @@ class InScratch(unittest.TestCase):
     def shell(self, line, status=0, **more):
         variables = {"PATH": "/usr/bin:/bin", "HOME": os.getcwd(), "RANK": "0", "WORLD_SIZE": "1"}
         script = f'faultline() {{ "$0" "$@"; }}; {line}'
-        done = subprocess.run(["sh", "-c", script, PROGRAM], env=variables, capture_output=True, timeout=200, **more)
+        command = ["sh", "-c", script, PROGRAM]
+        done = subprocess.run(command, env=variables, capture_output=True, timeout=200, check=False, **more)
         self.assertEqual(done.returncode, status, f"{line}: {done.stderr}")
         return done
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "diagnose/propose/propose.h"
+#include "diagnose/runs/clock_steps.h"
 
 namespace faultline::analysis {
 namespace {

@@ -15,7 +15,6 @@
 namespace faultline::analysis {
 namespace {
 
-constexpr Duration kZoneStep = 30 * kMinute;
 // The hosts that write to one file may differ by less, and so may a line and the one that it overtook.
 constexpr Duration kDisorder = 5 * kMinute;
 constexpr std::size_t kMostClocks = 8;

@@ -6,6 +6,9 @@
 
 namespace faultline::analysis {
 
+// Zones lie whole half hours apart.
+inline constexpr Duration kZoneStep = 30 * kMinute;
+
 void shift_by(Quote& quote, int minutes);
 
 // Moves the stamps of jobs' logs to the clock of their last lines.

@@ -11,9 +11,6 @@
 
 namespace faultline::analysis {
 
-// Zones lie whole half hours apart.
-inline constexpr Duration kZoneStep = 30 * kMinute;
-
 // Aligned machines share one.
 using ClockId = std::uint32_t;
 

@@ -1,6 +1,7 @@
 // How far the job got, and whether it finished.
 #include <algorithm>
 
+#include "diagnose/runs/clock_steps.h"
 #include "diagnose/situation/endings.h"
 
 namespace faultline::analysis {
