@@ -23,7 +23,7 @@ Character consume_character(std::string_view& text) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
   std::size_t length = 0;
   UChar32 code = 0;
-  U8_NEXT(bytes, length, text.size(), code);
+  U8_NEXT(bytes, length, text.size(), code);  // NOLINT(bugprone-inc-dec-in-conditions): inside ICU's macro
   const Character character{code, text.substr(0, code < 0 ? 1 : length)};
   text.remove_prefix(character.bytes.size());
   return character;

@@ -51,8 +51,10 @@ std::optional<std::size_t> JobFolders::job_of(const Quote& quote) const {
   if (jobs_.empty()) return std::nullopt;
   // No job's folder lies in another's.
   const std::string path = path_through_node(quote.node, quote.file);
-  auto folder = jobs_.upper_bound(path);
-  return folder != jobs_.begin() && path.starts_with((--folder)->first) ? std::optional(folder->second) : std::nullopt;
+  const auto next = jobs_.upper_bound(path);
+  if (next == jobs_.begin()) return std::nullopt;
+  const auto& [folder, job] = *std::prev(next);
+  return path.starts_with(folder) ? std::optional(job) : std::nullopt;
 }
 
 void name_nodes_in(std::span<const std::string> folders, std::span<File> files, Digest& digest) {

@@ -180,9 +180,10 @@ void distribute_series(Digest& digest, std::span<const Cluster> lasts, const std
     const std::set<Run*>& owners = place == by_place.end() ? by_folder[job] : place->second;
     for (Run* run : owners) {
       if (place == by_place.end() || place->first.second.empty()) run->files.push_back(series.quote.file.str());
-      run->facts.series.push_back(run == *owners.rbegin() && series.subject == Subject::kSteps ? std::move(series)
-                                                                                               : Series(series));
+      if (run != *owners.rbegin() || series.subject != Subject::kSteps) run->facts.series.push_back(series);
     }
+    if (!owners.empty() && series.subject == Subject::kSteps)
+      (*owners.rbegin())->facts.series.push_back(std::move(series));
   }
   std::erase_if(digest.series, [](const Series& series) { return series.subject == Subject::kSteps; });
 }

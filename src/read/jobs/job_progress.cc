@@ -160,7 +160,8 @@ class JobProgress final : public Dialect {
     const bool is_last_epoch = epoch.all && epoch.done >= epoch.all;
     // Some trainers name the epoch on a line of its own.
     if (epoch.all && !is_bar) epochs_follow_ = !is_last_epoch;
-    if (!count && !is_bar && (count = counter_line(body))) {
+    if (const std::optional<Count> counter = count || is_bar ? std::nullopt : counter_line(body)) {
+      count = counter;
       const std::optional<std::int64_t> previous = std::exchange(counter_, count->done);
       const bool has_loss = contains_any(body, {"loss", "Loss"}) && has_measurement(after(body, "oss"));
       if (!has_loss && (!previous || previous >= count->done)) return false;

@@ -50,6 +50,11 @@ std::string surroundings(const Candidate& candidate, std::size_t lines) {
   return text;
 }
 
+// Of a line that stands above `below` in its block.
+std::int64_t number_of(std::string_view line, const Candidate& below) {
+  return below.number - std::count(line.begin(), below.text.begin(), '\n');
+}
+
 // Where the last lines of `block` start.
 std::size_t start_of_last_lines(std::string_view block, std::size_t most_bytes) {
   const Candidate end{.text = block.substr(block.size()), .block = block};
@@ -161,7 +166,7 @@ class LogReader {
     std::vector<std::string_view> lines = stop.lines_before(kLinesSearched);
     for (std::size_t i = lines.size(); i-- > 0;) {
       if (contains_any(lines[i], {"slurmstepd", "srun:", "] error: ", "/elastic/"})) continue;
-      const LogLine line = take_line(lines[i], stop.number - std::count(lines[i].data(), stop.text.data(), '\n'));
+      const LogLine line = take_line(lines[i], number_of(lines[i], stop));
       if (line.time && line.header != Header::kKernel) return sink_.add(life_of(line, line.who, Change::kActive));
       if (contains(line.body, "%|")) return;  // it worked on, and no stamp says for how long
     }
@@ -194,7 +199,7 @@ class LogReader {
     constexpr int kMostLooks = 30;
     if (looks_above_++ >= kMostLooks) return;
     for (std::string_view text : exit.lines_before(kLastLines)) {
-      const std::int64_t number = exit.number - std::count(text.data(), exit.text.data(), '\n');
+      const std::int64_t number = number_of(text, exit);
       if (number <= last_step_line_ || visited_[number % kRememberedLines] == number) continue;
       LogLine line = take_line(text, number);
       line.is_near_end = true;

@@ -140,8 +140,7 @@ std::vector<Text> advice_on(const Situation& s, const Story& story) {
   const Text who = !story.places.empty()                 ? describe(story.places)
                    : story.kind == Kind::kOneOfTheSilent ? detail_of(s, story)
                                                          : Text{"each rank", "每个 rank"};
-  const std::vector<Text> more_logs =
-      advice_for(Category::kRemote, {"every rank, to their end,", "每个 rank 直到结尾"});
+  std::vector<Text> more_logs = advice_for(Category::kRemote, {"every rank, to their end,", "每个 rank 直到结尾"});
   std::vector<Text> advice = advice_for(story.category.value_or(Category::kUnknown), who);
   switch (story.kind) {
     case Kind::kRootUnreachable:
