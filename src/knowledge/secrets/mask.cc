@@ -102,8 +102,9 @@ const RE2& pattern_of(std::size_t form) {
 // What stands where a secret could: a placeholder, source code, another option, or the rest of an error message.
 bool stands_for_none(std::string_view value) {
   static const RE2 kNone(
-      R"((?is).?|[*x.#=:-]+|<.*>|\$[{(].*|\$(?-i:[A-Z_]+)|\{.*|%\(?\w*\)?s|--[a-z].*|:[A-Z]\w+.*|your[ _].*|)"
-      R"((?:self|args|os|cfg|config|kwargs)[.\[].*|(?:错误|无效|不|未|请|已|空).*|)"
+      R"((?is).?|[*x.#=:-]+|<.*>|\$[{(].*|\$(?-i:[A-Z_]+)|%\(?\w*\)?s|--[a-z].*|your[ _].*|)"
+      R"(\{(?:["'\\{\[\s].*|(?:[a-z_.]*|\d)[\[(:!}].*)|:[a-z_]+(?:[(<:].*)?|)"
+      R"((?:self|args|os|cfg|config|kwargs)[.\[].*|(?:错误|錯誤|无效|無效|不|未|请|請|已|空).*|)"
       R"((?:none|null|nil|true|false|no|not|yes|to|in|or|and|is|the|a|first|please|empty|unset|missing|required|invalid|)"
       R"(incorrect|expired|failed|error|timeout|permission|connection|unable|cannot|str|identifier)(?:[.:`]*| .*))",
       RE2::Latin1);
@@ -143,7 +144,7 @@ void add_secrets(std::string_view text, std::size_t form, std::vector<std::strin
       std::string_view value(group.data(), group.size());
       // Punctuation after a value belongs to the list that it is in, unless it is within quotes.
       const bool is_quoted = group.data() != text.data() && (group.data()[-1] == '"' || group.data()[-1] == '\'');
-      if (!is_quoted) value = value.substr(0, value.find_last_not_of(",;)]}") + 1);
+      if (!is_quoted && !value.starts_with('{')) value = value.substr(0, value.find_last_not_of(",;)]}") + 1);
       if (has_look(value, secret_forms()[form].look)) secrets.push_back(value);
     }
   }

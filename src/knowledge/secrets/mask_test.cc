@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/sequences.h"
 #include "base/strings.h"
 #include "knowledge/secrets/forms.h"
 
@@ -39,6 +40,20 @@ TEST(SecretForms, MaskTheirSamplesAndLeaveTheirNearMisses) {
 TEST(Mask, KeepsTheLinesOfAKey) {
   EXPECT_EQ(without_secrets("-----BEGIN RSA PRIVATE KEY-----\nTWFkZVVwTWFkZVVw\nTWFkZQ==\n-----END RSA\nnext\n"),
             "-----BEGIN RSA PRIVATE KEY-----\nREDACTED\n\n RSA\nnext\n");
+}
+
+TEST(Mask, FollowsAValueToTheNextLineBehindAnyPrefix) {
+  for (const std::string prefix : {"", "[rank0]: ", " 0: ", "gpu07: [default1]:", "2025-03-10T11:00:00Z "}) {
+    for (const std::string_view sample :
+         {"- name: HF_TOKEN\n  value: «made-up»", "password:\n  «made-up»", "api_key: >-\n  «made-up»",
+          "docker login \\\n  -u bob \\\n-p «made-up»", "train --password \\\n  «made-up»", "password «made-up»",
+          "«TWFkZQ==»\n-----END PRIVATE KEY-----", "Password:\nKilled", "secret:\n  name: store",
+          "- name: HF_TOKEN\n  valueFrom: store"}) {
+      const auto [plain, expected] =
+          plain_and_masked(prefix + replace_all(std::string(sample), "\n", "\n" + prefix) + "\n");
+      EXPECT_EQ(without_secrets(plain), expected);
+    }
+  }
 }
 
 TEST(Mask, FindsASecretInWhatWasCutFromItsLine) {

@@ -208,8 +208,16 @@ void Stage::teach(Redactor& redactor) const {
 
 void Stage::add_redacted_document(Document& document, const std::string& name, Entry entry, Redactor& redactor) {
   Writer writer(*this, name, std::move(entry));
-  if (is_digest(document.head) ||
-      !for_each_text_of(document, [&](std::string_view lines) { writer.write(redactor.hide(lines)); })) {
+  std::string above;  // the last lines of the run before, which may name a secret of this one
+  const auto write = [&](std::string_view lines) {
+    constexpr std::size_t kBytesAbove = 1024;
+    const std::string hidden = redactor.hide(above + std::string(lines));
+    std::string_view rest = hidden;
+    for (auto count = std::ranges::count(above, '\n'); count > 0; --count) rest = after(rest, "\n");
+    writer.write(rest);
+    above = lines.ends_with('\n') ? lines.substr(lines.size() - std::min(lines.size(), kBytesAbove)) : "";
+  };
+  if (is_digest(document.head) || !for_each_text_of(document, write)) {
     skipped_.push_back({document.path, {"it is no log in text, so it cannot be redacted", "不是文本日志，无法脱敏"}});
   }
   std::move(writer).finish();

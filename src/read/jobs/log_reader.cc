@@ -35,11 +35,22 @@ constexpr std::size_t kLastLinesShare = 8;  // they are at most an eighth of a b
 constexpr std::size_t kLinesOfTail = 5;
 constexpr std::int64_t kRememberedLines = 256;
 
-std::vector<SharedString> kept(const std::vector<std::string_view>& lines) {
-  std::vector<SharedString> copies;
-  for (const std::string_view line : lines)
-    copies.emplace_back(shorten(without_secrets(to_utf8(line)), kNeighbourBytes));
-  return copies;
+// The lines are masked as one text, since what shows a secret to be one may stand on another line.
+void add_neighbours(Quote& quote, const Candidate& candidate, std::size_t above, std::size_t below) {
+  constexpr std::size_t kLongestCommand = 8;
+  std::string text;
+  const std::vector<std::string_view> earlier = candidate.lines_before(above + kLongestCommand);
+  for (const std::string_view line : earlier) text.append(to_utf8(line)).append(1, '\n');
+  const std::string own = to_utf8(candidate.text);
+  text += own;
+  for (const std::string_view line : candidate.lines_after(below + 1)) text.append(1, '\n').append(to_utf8(line));
+  const std::optional<std::string> safe = masked(text);
+  const std::vector<std::string_view> lines = split(safe ? *safe : text, '\n');
+  const std::size_t at = earlier.size();
+  for (std::size_t i = at - std::min(at, above); i < std::min(lines.size(), at + below + 1); ++i) {
+    if (i != at) (i < at ? quote.before : quote.after).emplace_back(shorten(lines[i], kNeighbourBytes));
+  }
+  if (safe && lines[at] != without_secrets(own)) quote.text = shorten(trim(lines[at]), kNeighbourBytes);
 }
 
 std::string surroundings(const Candidate& candidate, std::size_t lines) {
@@ -85,6 +96,8 @@ class LogReader {
       return visit(candidate, candidate.text.data() >= block.data() + last_lines);
     };
     scanner_.scan(block, searched.hits(), searched.newlines(), visit_line, last_lines);
+    if (last_line_ && last_candidate_) add_neighbours(last_line_->quote, *last_candidate_, kLinesOfTail, 0);
+    last_candidate_.reset();
     tail_ = block.substr(block.size() - std::min(block.size(), kEdgeBytes));
   }
 
@@ -216,7 +229,7 @@ class LogReader {
     if (trim(line.body).empty() && (last_line_ || trim(line.text).empty())) return;
     last_line_ = stated_by<Tail>(line);
     last_line_->quote.time = latest_time_;
-    last_line_->quote.before = kept(candidate.lines_before(kLinesOfTail));
+    last_candidate_ = candidate;
   }
 
   void mark_unhandled(const std::vector<std::int64_t>& lines) {
@@ -300,9 +313,8 @@ class LogReader {
       Event* first = sink_.add(std::move(event));
       if (first == nullptr) continue;
       for (auto& [name, value] : first->captures) mask_part_of(line.text, value);  // its quote may be only a part
-      if (events_with_neighbours_++ >= kMostWithNeighbours) continue;
-      first->quote.before = kept(candidate.lines_before(kNeighbours));
-      first->quote.after = kept(candidate.lines_after(kNeighbours));
+      if (events_with_neighbours_++ < kMostWithNeighbours)
+        add_neighbours(first->quote, candidate, kNeighbours, kNeighbours);
     }
   }
 
@@ -346,6 +358,7 @@ class LogReader {
   std::set<int> ranks_seen_;
   std::string tail_;
   std::optional<Tail> last_line_;
+  std::optional<Candidate> last_candidate_;  // of last_line_, while its block is being read
   std::optional<Time> latest_time_;
   std::int64_t last_stop_ = 0;
   std::optional<Spot> failure_;
