@@ -44,6 +44,21 @@ class Masking(InScratch):
         self.assertNotIn(SECRET[:4], said)
         self.assertIn(f"{FAULT} api_key=b'REDACTED'", said)
 
+    def test_a_value_on_another_line_than_its_name(self) -> None:
+        forms = [f"- name: HF_TOKEN\n  value: {SECRET}", f"password:\n  {SECRET}", f"docker login \\\n  -p {SECRET}"]
+        forms += [f"password {SECRET}", f"{SECRET}==\n-----END PRIVATE KEY-----"]
+        (self.root / "logs").mkdir()
+        for number, form in enumerate(forms):
+            for rank, prefix in enumerate(("", "0: ", "[rank0]: ")):
+                lines = f"{form}\nstep 1\n{FAULT}\n{form}".splitlines()
+                (self.root / f"logs/{number}-{rank}.log").write_text("".join(f"{prefix}{line}\n" for line in lines))
+        (self.root / "key").write_text("a made-up key for pseudonyms")
+        (self.root / "key").chmod(0o600)
+        self.faultline("collect", "logs", "-o", "out", "--bundle", "--redact", "--secret-file", "key")
+        for said in (self.outputs("logs"), contents(self.root / "out")):
+            self.assertIn("value: REDACTED", said)
+            self.assertNotIn(SECRET, said)
+
     def test_what_a_sites_rule_captures(self) -> None:
         (self.root / "site.toml").write_text(
             'format = 1\n[[rule]]\nid = "site.refused"\nsources = ["service"]\nkeywords = ["store refused"]\n'
@@ -112,6 +127,28 @@ class Collecting(InScratch):
         self.assertIn("of its other rank", said)
         self.assertNotIn("of another", said)
         self.assertIn("2 running ranks were left out", said)
+
+    def test_a_place_above_the_path_is_not_the_path(self) -> None:
+        self.write("runs/a/train.log", FAULT)
+        other = self.write("runs/b/train.log", "of another job")
+        self.start(USER, other, TORCH_FR_DUMP_TEMP_FILE=str(self.root / "nccl_trace_rank_"))
+        self.start(USER, other, "--log-dir", str(self.root / "runs"))
+        said = self.collected("runs/a")
+        self.assertIn(FAULT, said)
+        self.assertNotIn("of another", said)
+
+    def test_a_named_folder_gives_no_keys_or_prose(self) -> None:
+        key = f"-----BEGIN RSA PRIVATE KEY-----\n{SECRET * 8}\n-----END RSA PRIVATE KEY-----"
+        others = {"id_rsa": key, "key.out": key, "netrc": f"machine a\nlogin bob\npassword {SECRET}"}
+        others |= {"train.txt": f"It was a bright day in {SECRET}, and the clocks were slow."}
+        logs = {"prints.txt": "hello\n1 0.53\n2 0.41", "worker3": "The connection to the store was refused."}
+        logs["args.txt"] = "{'data_url': 'Where the pictures and their labels are kept for this experiment'}"
+        for name, text in (logs | others).items():
+            self.write(f"job/{name}", text)
+        said = self.collected("job")
+        self.assertEqual([text for text in logs.values() if text not in said], [])
+        self.assertNotIn(SECRET, said)
+        self.assertIn("4 files that are no logs", said)
 
     def test_root_reads_for_a_job_only_what_its_user_could(self) -> None:
         private = self.write("private.log", "for root alone", 0, 0o640)

@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "base/kernel_files.h"
+#include "base/sequences.h"
 #include "base/strings.h"
 #include "live/collect/find/sharing.h"
 #include "read/bytes/paths.h"
@@ -78,7 +79,8 @@ class LiveProcess {
       const auto overlaps = [&](const LogPlace& place) {
         const std::string path = real_path(fixed_part(place.pattern));
         const bool is_inner = lies_in(path, end);
-        return (is_inner || lies_in(end, path)) && (uid == 0 || owner_of_file(is_inner ? path : end) == uid);
+        return (is_inner || (lies_in(end, path) && reaches_down(place, end))) &&
+               (uid == 0 || owner_of_file(is_inner ? path : end) == uid);
       };
       return std::ranges::any_of(std::array{folder_ + "/fd/1", folder_ + "/fd/2", parent_ + "/fd/1", parent_ + "/fd/2"},
                                  leads_there) ||
@@ -92,6 +94,22 @@ class LiveProcess {
   Places places;
 
  private:
+  // Whether a place that starts above `path` has it among its logs. A prefix of files has not; nor has a folder that
+  // everybody shares, or one within which the process names another place.
+  [[nodiscard]] bool reaches_down(const LogPlace& place, const std::string& path) const {
+    return std::ranges::any_of(
+        paths_matching(replace_all(place.pattern, kNodeMark, "*")), [&](const std::string& match) {
+          const std::string root = real_path(match);
+          const auto is_narrower = [&](const LogPlace& other) {
+            const std::string start = real_path(fixed_part(other.pattern));
+            return start != root && lies_in(start, root);
+          };
+          struct stat status{};
+          return lies_in(path, root) && ::stat(root.c_str(), &status) == 0 && (status.st_mode & S_ISVTX) == 0 &&
+                 (place.kind == LogKind::kCann || std::ranges::none_of(places, is_narrower));
+        });
+  }
+
   // sudo and its like become root, and still have the variables that a user gave them.
   [[nodiscard]] unsigned starters_uid() const {
     const std::string bytes = read_kernel_file(folder_ + "/auxv");
