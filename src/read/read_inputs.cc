@@ -24,7 +24,9 @@
 #include "read/digest/digest_file.h"
 #include "read/digest/mask_digest.h"
 #include "read/gathered_facts.h"
+#include "read/jobs/dump_ranks.h"
 #include "read/jobs/fields.h"
+#include "read/jobs/flight_recorder.h"
 #include "read/jobs/log_reader.h"
 #include "read/jobs/path_hints.h"
 #include "read/lines/source_kind.h"
@@ -41,6 +43,7 @@ constexpr int kMostThreadsOnFile = 6;
 struct Part {
   std::string path;
   bool is_digest = false;  // its facts name their nodes themselves
+  bool is_dump = false;
   std::size_t skipped_before = 0;
   Digest digest;
 };
@@ -116,14 +119,19 @@ class Reader {
       outcome = ascend_fd::read_cleaned_file(document, index_, part.digest);
     } else if (format != formats_.end()) {
       outcome = format->read(document, part.digest);
+      part.is_dump = format->name == kFlightRecorderDump && !part.digest.lives.empty();
     } else if (is_own_report(document.head)) {
       result.skipped.push_back({document.path, {"a report that faultline wrote", "faultline 生成的报告"}});
       return;
     } else if (document.is_text) {
-      if (holds_known_records(document.head)) result.skipped.push_back({document.path, mixed_records_reason()});
+      const bool is_mixed = holds_known_records(document.head);
+      if (is_mixed) result.skipped.push_back({document.path, mixed_records_reason()});
       // Read as a log, a digest's quotes would all seem to be one writer's.
       if (contains(document.head, "\"faultline.digest/")) return;
+      DumpSpotter spotter(*document.bytes);
+      if (!is_log && !is_mixed) document.bytes = &spotter;
       part.digest = read_log(document, index_, {.threads = threads});
+      if (spotter.saw_dump()) result.skipped.push_back({document.path, mixed_records_reason()});
     } else {
       result.skipped.push_back(
           {document.path,
@@ -217,6 +225,18 @@ std::vector<FileResult> read_files(const std::vector<InputFile>& files, const Kn
   return results;
 }
 
+void settle_dumps(std::vector<FileResult>& results, std::vector<Skipped>& skipped) {
+  std::vector<UnrankedDump> dumps;
+  for (FileResult& result : results) {
+    for (Part& part : result.parts) {
+      if (part.is_dump) dumps.push_back({part.path, &part.digest});
+    }
+  }
+  for (Skipped& unused : settle_ranks(dumps)) skipped.push_back(std::move(unused));
+  for (FileResult& result : results)
+    std::erase_if(result.parts, [](const Part& part) { return part.is_dump && !part.digest.lives[0].who.rank; });
+}
+
 // The name of the only path, if that is a folder.
 std::string folder_name(std::span<const std::string> paths) {
   std::error_code error;
@@ -290,6 +310,7 @@ Result<Digest> read_inputs(std::span<const std::string> paths, const Knowledge& 
   if (!files) return fail(files.error());
   GatheredFacts of_digests(files->size());
   std::vector<FileResult> results = read_files(*files, knowledge, options, of_digests);
+  settle_dumps(results, skipped);
 
   std::vector<PathInArgument> documents;
   std::vector<Digest*> of_logs;

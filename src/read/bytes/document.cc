@@ -17,6 +17,7 @@
 #include "read/bytes/decompress.h"
 #include "read/bytes/encoding.h"
 #include "read/bytes/not_logs.h"
+#include "read/bytes/text_lines.h"
 
 namespace faultline {
 namespace {
@@ -70,6 +71,16 @@ class Lookahead final : public ByteSource {
     fill();
   }
 
+  // Before the first read() only. Comments do not tell what a file is, so the head reaches as far again below them.
+  void look_past_remarks() {
+    for (std::size_t end = 0; end < std::min(head_.size(), kLongestHeading);) {
+      const std::string_view line = before(std::string_view(head_).substr(end), "\n");
+      if (!trim(line).empty() && !is_remark(trim(line))) return;
+      end += line.size() + 1;
+      if (!ended_) fill((end / kHeadBytes + 2) * kHeadBytes);
+    }
+  }
+
   Result<std::size_t> read(std::span<char> buffer) override {
     if (delivered_ < head_.size()) {
       const std::size_t count = head_.copy(buffer.data(), buffer.size(), delivered_);
@@ -90,9 +101,9 @@ class Lookahead final : public ByteSource {
     return count.value_or(0);
   }
 
-  void fill() {
+  void fill(std::size_t wanted = kHeadBytes) {
     std::size_t size = head_.size();
-    head_.resize(kHeadBytes);
+    head_.resize(wanted);
     while (const std::size_t count = pull(std::span(head_).subspan(size))) size += count;
     head_.resize(size);
   }
@@ -242,6 +253,7 @@ class Unpacker {
     const bool is_text = looks_like_text(text->head());
     if (is_text && has_bare_returns(trim(text->head()))) add(std::make_unique<Replacing>(*text, "\r", '\n'));
     if (is_text && has_no_break_spaces(text->head())) add(std::make_unique<Replacing>(*text, kNoBreakSpace, ' '));
+    if (is_text) text->look_past_remarks();
     deliver(path, *text, is_text);
   }
 

@@ -21,6 +21,9 @@ namespace faultline {
 inline constexpr int kMaxNesting = 12;
 inline constexpr std::int64_t kMaxArchiveEntries = 1'000'000;
 
+// Of comments above what a file holds.
+inline constexpr std::size_t kLongestHeading = std::size_t{1} << 20U;
+
 // Packed data may grow to `free_bytes` plus `ratio` times its size on disk. Real logs shrink 10 to 100 times.
 struct ExpansionLimit {
   std::int64_t free_bytes = std::int64_t{1} << 30;

@@ -1,4 +1,4 @@
-// JSON below a few lines of something else: a comment, a title, a prompt, a login banner.
+// JSON below lines of something else: a comment, a title, a prompt, a login banner.
 #pragma once
 
 #include <cstddef>
@@ -11,6 +11,20 @@ namespace faultline {
 
 // Whether these first bytes show a digest, events, a recording, a report or a flight-recorder dump.
 [[nodiscard]] bool holds_known_records(std::string_view head);
+
+// Passes a log's bytes on, and notes a flight-recorder dump that starts in its first megabyte.
+class DumpSpotter final : public ByteSource {
+ public:
+  explicit DumpSpotter(ByteSource& source) : source_(source) {}
+
+  [[nodiscard]] bool saw_dump() const { return saw_dump_; }
+  [[nodiscard]] Result<std::size_t> read(std::span<char> buffer) override;
+
+ private:
+  ByteSource& source_;
+  std::size_t unsearched_ = kLongestHeading;
+  bool saw_dump_ = false;
+};
 
 class BelowHeading final : public ByteSource {
  public:

@@ -1,5 +1,6 @@
 #include "read/bytes/kept_json.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/strings.h"
@@ -9,12 +10,24 @@
 
 namespace faultline {
 
+std::string_view without_prompts(std::string_view text) {
+  const std::size_t end = text.find_first_not_of("}] \t\r\n", text.rfind('}'));
+  if (end == std::string_view::npos || text[end] == ',') return text;
+  const auto is_prompt = [](const NumberedLine& line) {
+    return !contains(line.text, " ") || line.text.find_first_of("$#>%") != std::string_view::npos ||
+           contains(line.text, "❯") || contains(line.text, "➜");
+  };
+  const std::string_view tail = text.substr(end);
+  return !contains(tail, "\":") && std::ranges::all_of(numbered_lines(tail), is_prompt) ? text.substr(0, end) : text;
+}
+
 Result<std::string> read_json_text(Document& document, std::size_t limit) {
   return read_whole(document, limit).map([](const std::string& bytes) {
     std::string text;
     for (std::string_view rest = bytes; !rest.empty(); text += '\n') {
       if (const std::string_view line = consume_line(rest); !is_remark(trim(line))) text += to_utf8(line);
     }
+    text.resize(without_prompts(text).size());
     return text;
   });
 }

@@ -13,7 +13,10 @@
 
 namespace faultline {
 
-// All of the document in UTF-8, with its remarks turned into empty lines.
+// Less the shell prompts that follow the JSON when it is pasted from a terminal.
+[[nodiscard]] std::string_view without_prompts(std::string_view text);
+
+// All of the document in UTF-8, with its remarks turned into empty lines, and without prompts at its end.
 [[nodiscard]] Result<std::string> read_json_text(Document& document, std::size_t limit);
 [[nodiscard]] Result<Json> read_json(Document& document, std::size_t limit);
 

@@ -1,13 +1,10 @@
 #include "read/jobs/flight_recorder.h"
 
 #include <algorithm>
-#include <iterator>
 #include <map>
-#include <set>
 
 #include "base/strings.h"
 #include "read/bytes/kept_json.h"
-#include "read/bytes/name_numbers.h"
 #include "read/bytes/pickle.h"
 #include "read/jobs/fields.h"
 
@@ -25,23 +22,6 @@ bool recognises(const Document& document) {
 std::vector<int> ranks_of_group(const Json& config) {
   const Json& listed = config["ranks"];
   return ranks_in(listed.string().empty() ? listed.dump() : std::string(listed.string()));
-}
-
-// The rank is in the name alone. A number that none of the dump's groups has is something else.
-Result<int> rank_of(std::string_view path, const Json& dump) {
-  const std::optional<int> named = number_named(base_name(path), "rank");
-  std::vector<int> members;
-  for (const auto& [name, config] : dump["pg_config"].members())
-    std::ranges::copy(ranks_of_group(config), std::back_inserter(members));
-  const auto is_member = [&](int rank) { return members.empty() || std::ranges::find(members, rank) != members.end(); };
-  if (named && is_member(*named)) return *named;
-  std::set<int> ranks;
-  std::ranges::copy_if(unclaimed_numbers(base_name(path)), std::inserter(ranks, ranks.end()), is_member);
-  if (const std::optional<int> folder = rank_of_folder(path); folder && is_member(*folder)) ranks.insert(*folder);
-  if (ranks.size() == 1) return *ranks.begin();
-  return fail({.what = "a flight-recorder dump gives its rank only in its name, which should hold rank_N",
-               .why = ranks.empty() ? "this one has no number that could be its rank"
-                                    : "this one could mean " + format_ranges({ranks.begin(), ranks.end()})});
 }
 
 // Gloo's pg_config calls the default group "", and its entries call it "0".
@@ -71,12 +51,12 @@ Entry entry_of(const Json& json) {
 
 class Dump {
  public:
-  Dump(const Json& json, std::string path, int rank) : json_(json), path_(std::move(path)), who_{.rank = rank} {
+  Dump(const Json& json, std::string path) : json_(json), path_(std::move(path)) {
     for (const Json& entry : json["entries"].items()) entries_.push_back(entry_of(entry));
   }
 
   void add_facts(Digest& digest) const {
-    digest.lives.push_back({.who = who_, .quote = quote(entries_.empty() ? "holds no collective" : "was written")});
+    digest.lives.push_back({.quote = quote(entries_.empty() ? "holds no collective" : "was written")});
     add_groups(digest);
     add_progress(digest);
     add_wait(digest);
@@ -84,9 +64,7 @@ class Dump {
 
  private:
   // A dump has no lines, so the evidence is a sentence made of its fields.
-  [[nodiscard]] Quote quote(std::string_view text) const {
-    return {.file = path_, .text = fmt::format("flight recorder of rank {}: {}", *who_.rank, text)};
-  }
+  [[nodiscard]] Quote quote(std::string_view text) const { return {.file = path_, .text = std::string(text)}; }
 
   [[nodiscard]] Quote quote(std::string_view state, const Entry& entry) const {
     const Json& json = *entry.json;
@@ -110,11 +88,9 @@ class Dump {
 
   void add_groups(Digest& digest) const {
     for (const auto& [name, config] : json_["pg_config"].members()) {
-      Member member{.who = who_, .quote = quote("is in group " + name), .group = group_named(name)};
+      Member member{.quote = quote("is in group " + name), .group = group_named(name)};
       member.global_ranks = ranks_of_group(config);
-      const auto own = std::find(member.global_ranks.begin(), member.global_ranks.end(), *who_.rank);
-      if (own == member.global_ranks.end() || member.global_ranks.size() < 2) continue;
-      member.rank = static_cast<int>(own - member.global_ranks.begin());
+      if (member.global_ranks.empty()) continue;
       member.size = static_cast<int>(member.global_ranks.size());
       // Every rank lists the whole job; kept each time, that would grow with the square of its size.
       if (member.global_ranks.back() + 1 == member.size) member.global_ranks = {};
@@ -133,11 +109,8 @@ class Dump {
     }
     for (const auto& [group, counts] : last_and_finished) {
       const auto& [last, finished] = counts;
-      Progress progress{.who = who_,
-                        .quote = quote("last issued", *last),
-                        .group = group,
-                        .entered = last->sequence,
-                        .finished = finished};
+      Progress progress{
+          .quote = quote("last issued", *last), .group = group, .entered = last->sequence, .finished = finished};
       if (last == &entries_.back()) {
         progress.operation = last->operation;
         progress.arguments = arguments_of(*last);
@@ -151,8 +124,7 @@ class Dump {
     const auto oldest =
         std::find_if(entries_.begin(), entries_.end(), [](const Entry& entry) { return entry.pending; });
     if (oldest == entries_.end()) return;
-    Wait wait{.who = who_,
-              .quote = quote("waits in", *oldest),
+    Wait wait{.quote = quote("waits in", *oldest),
               .phase = Phase::kExecution,
               .end = WaitEnd::kStillWaiting,
               .group = oldest->group,
@@ -171,7 +143,6 @@ class Dump {
 
   const Json& json_;
   std::string path_;
-  Who who_;
   std::vector<Entry> entries_;
 };
 
@@ -184,14 +155,12 @@ Result<void> read(Document& document, Digest& digest) {
   const Result<Json> json = is_pickle(document.head) ? read_whole(document, kLargestDump).and_then(parse_pickle)
                                                      : read_json(document, kLargestDump);
   if (!json) return fail(json.error());
-  const Result<int> rank = rank_of(document.path, *json);
-  if (!rank) return fail(rank.error());
-  Dump(*json, document.path, *rank).add_facts(digest);
+  Dump(*json, document.path).add_facts(digest);
   return {};
 }
 
 }  // namespace
 
-FileFormat flight_recorder_format() { return {"flight-recorder dump", recognises, read}; }
+FileFormat flight_recorder_format() { return {kFlightRecorderDump, recognises, read}; }
 
 }  // namespace faultline

@@ -5,6 +5,9 @@
 
 namespace faultline {
 
+inline constexpr std::string_view kFlightRecorderDump = "flight-recorder dump";
+
+// Its facts have no rank until settle_ranks() has seen all the dumps.
 [[nodiscard]] FileFormat flight_recorder_format();
 
 }  // namespace faultline

@@ -1,1 +1,1 @@
-faultline_layer(read_metrics USES base model read_bytes)
+faultline_layer(read_metrics USES base knowledge_secrets model read_bytes)

@@ -3,12 +3,29 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/strings.h"
+#include "base/unicode.h"
+#include "knowledge/secrets/mask.h"
 #include "read/bytes/line_blocks.h"
 
 namespace faultline {
+namespace {
+
+// "#REF!", "#NAME?", "#N/A" or "####", in any language.
+bool is_spreadsheet_error(std::string_view cell) {
+  return cell.starts_with('#') && cell.size() > 2 && !contains(cell, " ") &&
+         (contains("!?#", cell.substr(cell.size() - 1)) || cell.starts_with("#N/"));
+}
+
+}  // namespace
+
+bool is_no_value(std::string_view cell) {
+  constexpr std::array kWords = {"", "n_a", "na", "nan", "inf", "infinity", "none", "null", "not_supported"};
+  return !cell.starts_with('#') && std::ranges::count(kWords, column_name(cell)) > 0;
+}
 
 Result<void> for_each_line(Document& document, const std::function<void(std::int64_t, std::string_view)>& visit) {
   LineBlocks blocks(*document.bytes);
@@ -66,8 +83,11 @@ Result<void> MetricTable::read(Document& document, Digest& digest, const IsHeade
   BadLines bad;
   Result<bool> more;
   while ((more = table.table_.next()) && *more) {
-    if (!is_remark(table.table_.text()) && !add_row(table, set)) bad.note(table.table_.line());
+    const bool is_row = !is_remark(table.table_.text()) ||
+                        (is_spreadsheet_error(table.table_.cell(0)) && !table.table_.cell(1).empty());
+    if (is_row && !add_row(table, set)) bad.note(table.table_.line());
   }
+  table.list_unread_cells(document.path, digest);
   const bool empty = set.empty();
   auto moved = set.move_to(digest);
   if (!more) return fail(more.error());
@@ -78,8 +98,32 @@ Result<void> MetricTable::read(Document& document, Digest& digest, const IsHeade
   return bad.result(document.path, "the time, step or owner");
 }
 
+void MetricTable::list_unread_cells(const std::string& path, Digest& digest) const {
+  for (const auto& [index, column] : columns_) {
+    if (!column.is_numeric || column.unread == 0) continue;
+    digest.coverage.skipped.push_back(
+        {path,
+         say("column {0} has cells that are no numbers and count as unknown: {1}, the first being \"{2}\" in line {3}",
+             "{0} 列有 {1} 个单元格不是数字，按未知处理；第一个是第 {3} 行的“{2}”", table_.header().names[index],
+             column.unread, column.first_cell, column.first_line)});
+  }
+}
+
+std::optional<Quantity> MetricTable::quantity(std::size_t column) {
+  const std::optional<Quantity> read = table_.quantity(column);
+  const std::string_view cell = table_.cell(column);
+  Column& seen = columns_[column];
+  seen.is_numeric |= read || is_spreadsheet_error(cell);
+  if (!read && !is_no_value(cell) && seen.unread++ == 0) {
+    seen.first_line = table_.line();
+    seen.first_cell = shorten(without_secrets(std::string(cell)), 40);
+  }
+  return read;
+}
+
 std::optional<double> MetricTable::number(std::optional<std::size_t> column) {
-  return column ? table_.number(*column) : std::nullopt;
+  const auto read = column ? quantity(*column) : std::nullopt;
+  return read ? std::optional(read->value) : std::nullopt;
 }
 
 std::string MetricTable::text(std::optional<std::size_t> column) const {

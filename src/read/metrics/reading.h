@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,6 +29,9 @@ inline constexpr std::size_t kLargestJson = 32U << 20;
 
 // The time on a line of its own, perhaps a comment, as `date` leaves between two runs of a tool.
 [[nodiscard]] std::optional<double> stamp_of(std::string_view line);
+
+// Empty, or what a tool writes for a value that it does not have: "N/A", "[Not Supported]", "nan", "-".
+[[nodiscard]] bool is_no_value(std::string_view cell);
 
 // Lines that could not be read, as one error; nothing if there were none.
 class BadLines {
@@ -55,6 +59,8 @@ class MetricTable {
                                          const std::function<AddRow(const TableHeader&)>& prepare);
 
   [[nodiscard]] Table& cells() { return table_; }
+  // These two note a cell that should be a number and is none.
+  [[nodiscard]] std::optional<Quantity> quantity(std::size_t column);
   [[nodiscard]] std::optional<double> number(std::optional<std::size_t> column);
   [[nodiscard]] std::string text(std::optional<std::size_t> column) const;
   [[nodiscard]] std::string host() const { return text(host_); }
@@ -63,9 +69,18 @@ class MetricTable {
   [[nodiscard]] Row row(double x, std::span<const Reading> readings) const;
 
  private:
+  struct Column {
+    bool is_numeric = false;
+    std::int64_t unread = 0;
+    std::int64_t first_line = 0;
+    std::string first_cell;
+  };
+
   explicit MetricTable(Table table);
+  void list_unread_cells(const std::string& path, Digest& digest) const;
 
   Table table_;
+  std::map<std::size_t, Column> columns_;
   std::optional<std::size_t> time_;
   std::optional<std::size_t> date_;
   std::optional<std::size_t> host_;

@@ -143,22 +143,40 @@ std::optional<int> rank_in_path(std::string_view path) {
   return named ? named : rank_of_folder(path);
 }
 
-// Knows a row of totals that has no label: its step and its first timer are the sums of those above.
+// Knows a row of totals in any language: its step is the sum of those above, and so is its rank or its first timer; or
+// it alone has no time, and its step is far beyond theirs.
 class Sums {
  public:
   bool are_in(const StepRecord& record) {
     const auto timer = std::ranges::find_if(record.readings,
                                             [](const Reading& one) { return one.metric.starts_with(metric::kTimer); });
-    if (timer == record.readings.end()) return false;
-    if (rows_ > 2 && record.step == steps_ && std::abs(timer->value - seconds_) < 0.001 * seconds_) return true;
+    const double seconds = timer == record.readings.end() ? 0 : timer->value;
+    const bool adds_up = (ranks_ > 0 && record.key.who.rank == ranks_ && steps_ > last_step_ + 1) ||
+                         std::abs(seconds - seconds_) < 0.001 * seconds_;
+    if (rows_ > 2 && record.step == steps_ && adds_up) return true;
+    if (alone_lacks_time(record) && record.step > 2 * last_step_ + 1) return true;
     ++rows_;
+    rows_with_time_ += has_time(record) ? 1 : 0;
+    last_step_ = std::max(last_step_, record.step.value_or(0));
     steps_ += record.step.value_or(0);
-    seconds_ += timer->value;
+    ranks_ += record.key.who.rank.value_or(0);
+    seconds_ += seconds;
     return false;
   }
 
+  [[nodiscard]] bool alone_lacks_time(const StepRecord& record) const {
+    return 2 * rows_with_time_ > rows_ && !has_time(record);
+  }
+
  private:
+  static bool has_time(const StepRecord& record) {
+    return std::ranges::any_of(record.readings, [](const Reading& one) { return one.metric == metric::kTime; });
+  }
+
   std::int64_t rows_ = 0;
+  std::int64_t rows_with_time_ = 0;
+  std::int64_t ranks_ = 0;
+  double last_step_ = 0;
   double steps_ = 0;
   double seconds_ = 0;
 };
@@ -248,14 +266,21 @@ Result<void> read_step_table(Document& document, Digest& digest) {
                                                                                 SeriesSet& set) mutable {
       StepRecord record;
       if (!has_rank) record.key.who.rank = named_rank;
+      bool has_label = false;  // such as "Maximum", in the place of its time
       for (std::size_t column = 0; column < fields.size(); ++column) {
-        if (fields[column].use == Use::kNone) continue;
-        const bool is_text = fields[column].use == Use::kHost;
-        record.take(fields[column], is_text ? std::nullopt : table.cells().quantity(column),
-                    table.cells().cell(column));
+        const Use use = fields[column].use;
+        if (use == Use::kNone) continue;
+        const std::string_view cell = table.cells().cell(column);
+        const bool may_be_label = use == Use::kTime && !cell.starts_with('#');
+        has_label |= may_be_label && std::ranges::none_of(cell, is_digit) && !is_no_value(cell);
+        const auto number = may_be_label        ? table.cells().quantity(column)
+                            : use == Use::kHost ? std::nullopt
+                                                : table.quantity(column);
+        record.take(fields[column], number, cell);
       }
       if (sums.are_in(record)) return true;
-      if (!record.step || (has_rank && !record.key.who.rank)) return false;
+      if (!record.step || (has_rank && !record.key.who.rank) || (has_label && sums.alone_lacks_time(record)))
+        return false;
       set.add(record.key, table.row(*record.step, record.readings));
       return true;
     };
