@@ -1,5 +1,6 @@
 #include "base/strings.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -8,7 +9,7 @@
 namespace faultline {
 namespace {
 
-constexpr std::string_view kBlanks = " \t\r\n\v\f";
+bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
 template <typename T, typename... Base>
 std::optional<T> parse_whole(std::string_view text, Base... base) {
@@ -36,9 +37,9 @@ std::optional<std::int64_t> consume_number(std::string_view& text) {
 }
 
 std::string_view trim(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(kBlanks);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kBlanks) - first + 1);
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::string lower(std::string_view text) {
@@ -61,11 +62,8 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 
 std::vector<std::string_view> split_words(std::string_view text) {
   std::vector<std::string_view> words;
-  for (std::size_t at = text.find_first_not_of(kBlanks); at != std::string_view::npos;) {
-    const std::size_t end = text.find_first_of(kBlanks, at);
-    words.push_back(text.substr(at, end - at));
-    at = text.find_first_not_of(kBlanks, end);
-  }
+  for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size())))
+    words.emplace_back(text.begin(), std::ranges::find_if(text, is_blank));
   return words;
 }
 

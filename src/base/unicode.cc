@@ -108,7 +108,8 @@ std::string printable(std::string_view text) {
 }
 
 std::size_t display_width(std::string_view text) {
-  std::size_t columns = 0;
+  std::size_t columns = std::ranges::find_if(text, [](char c) { return c < ' ' || c > '~'; }) - text.begin();
+  text.remove_prefix(columns);
   while (!text.empty()) columns += width_of(consume_character(text).code);
   return columns;
 }

@@ -20,24 +20,22 @@ class DigestMasker {
     if (std::optional<std::string> safe = masked(text)) text = *std::move(safe);
   }
 
-  // Many facts share one line.
   void mask(SharedString& text) {
-    SharedString& known = clean_[std::bit_cast<std::uintptr_t>(text.view().data()) / 16 % clean_.size()];
-    if (known.view().data() == text.view().data()) return;
-    if (const std::optional<std::string> safe = masked(text)) text = *safe;
-    known = text;
+    if (!is_clean(text)) text = without_secrets(text.str());
   }
 
   void mask(Skipped& skipped) { mask(skipped.reason); }
 
   void mask(Event& event) {
-    for (auto& [name, value] : event.captures) mask_part_of(event.quote.text, value);
+    if (!is_clean(event.quote.text)) {
+      for (auto& [name, value] : event.captures) mask_part_of(event.quote.text, value);
+    }
     mask_fields(event);
   }
 
   void mask(Attribute& attribute) {
     if (attribute.key.starts_with(collection_key::kPrefix)) return mask(attribute.quote);
-    mask_part_of(attribute.quote.text, attribute.value);
+    if (!is_clean(attribute.quote.text)) mask_part_of(attribute.quote.text, attribute.value);
     mask_fields(attribute);
   }
 
@@ -62,6 +60,14 @@ class DigestMasker {
   }
 
  private:
+  // Many facts share one line.
+  bool is_clean(const SharedString& text) {
+    SharedString& known = clean_[std::bit_cast<std::uintptr_t>(text.view().data()) / 16 % clean_.size()];
+    if (known.view().data() != text.view().data() && masked(text)) return false;
+    known = text;
+    return true;
+  }
+
   template <typename T>
   struct EachField {
     void operator()(const char* /*name*/, auto member, digest_fields::Bounds /*bounds*/ = {}) {

@@ -76,8 +76,10 @@ std::optional<Count> training_bar(std::string_view body) {
 }
 
 bool is_no_step(std::string_view body) {
-  return contains_any(body,
-                      {"Error", " error", "xception", "heckpoint", "valuat", "alidat", "ailed", "atal", "Namespace("});
+  // A search is quick if it starts with a rare letter.
+  return (contains(body, "rror") && contains_any(body, {"Error", " error"})) ||
+         contains_any(body, {"xception", "kpoint", "valuat", "validat", "Validat", "failed", "Failed", "fatal", "Fatal",
+                             "Namespace("});
 }
 
 // Keras: "469/469 [=====] - 2s - loss: 0.3", or without the brackets.
