@@ -24,7 +24,9 @@ faultline_program(log_fuzz
        knowledge knowledge_files model model_fabric read read_bytes read_digest read_jobs read_lines report report_html
        report_wording)
 faultline_program(metrics_fuzz SOURCES metrics_fuzz.cc USES base diagnose_performance model read_bytes read_metrics)
-faultline_program(node_state_fuzz SOURCES node_state_fuzz.cc USES base model read_bytes read_jobs read_lines read_nodes)
+faultline_program(node_state_fuzz
+  SOURCES node_state_fuzz.cc
+  USES base knowledge knowledge_files model read_bytes read_jobs read_lines read_nodes)
 faultline_program(pickle_fuzz SOURCES pickle_fuzz.cc USES base read_bytes)
 faultline_program(probe_fuzz
   SOURCES probe_fuzz.cc

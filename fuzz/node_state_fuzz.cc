@@ -1,5 +1,6 @@
 #include "base/strings.h"
 #include "fuzz.h"
+#include "knowledge/knowledge.h"
 #include "read/bytes/byte_source.h"
 #include "read/nodes/nodes.h"
 
