@@ -49,8 +49,9 @@ TEST(Mask, FollowsAValueToTheNextLineBehindAnyPrefix) {
           "docker login \\\n  -u bob \\\n-p «made-up»", "train --password \\\n  «made-up»", "password «made-up»",
           "«TWFkZQ==»\n-----END PRIVATE KEY-----", "Password:\nKilled", "secret:\n  name: store",
           "- name: HF_TOKEN\n  valueFrom: store"}) {
-      const auto [plain, expected] =
-          plain_and_masked(prefix + replace_all(std::string(sample), "\n", "\n" + prefix) + "\n");
+      std::string lines;
+      for (const std::string_view line : split(sample, '\n')) lines.append(prefix).append(line).append("\n");
+      const auto [plain, expected] = plain_and_masked(lines);
       EXPECT_EQ(without_secrets(plain), expected);
     }
   }
