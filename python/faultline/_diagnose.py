@@ -81,18 +81,21 @@ def diagnose(
     *,
     rules: _Path | Iterable[_Path] = (),
     lang: Literal["en", "zh"] = "en",
+    job: str | None = None,
     attempt: int | None = None,
     timeout: float | None = None,
 ) -> Report:
     """Names the rank, node or link that broke or slowed a job.
 
     `paths` is one or several of: a folder, log, archive or digest on disk, a Log, a Digest. `rules` adds rule files or
-    folders. `attempt` judges that one, counted from 0, and not the last. `timeout` is in seconds.
+    folders. `job` judges the job of that name or file, and not the worst; `attempt` that attempt, counted from 0, and
+    not the last. `timeout` is in seconds.
     Raises InputError or ProgramError; input that could be read only in part is listed in the report's `coverage`.
     """
     if lang not in ("en", "zh"):
         raise ValueError(f"lang must be 'en' or 'zh', not {lang!r}")
     options = ["--format=json", f"--lang={lang}"] + ([] if attempt is None else [f"--attempt={attempt:d}"])
+    options += [] if job is None else [f"--job={job}"]
     output = _run("diagnose", options, paths, rules, timeout)
     try:
         return to_report(json.loads(output))

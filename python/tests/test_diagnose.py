@@ -149,11 +149,20 @@ class DiagnoseTest(InFolder):
             (r"faultline\.Log", "\n".join(TRACEBACK), {}),
             ("another Log", [Log("a.log", "x"), Log("a.log", "y")], {}),
             ("broken.toml", INCIDENT, {"rules": "broken.toml"}),
+            ("no job 'other'", INCIDENT, {"job": "other"}),
             ("no attempt 5", INCIDENT, {"attempt": 5}),
         ]:
             with self.subTest(expected), self.assertRaisesRegex(InputError, expected):
                 faultline.diagnose(paths, **options)
         self.assertRaises(InputError, Digest, b"some log")
+
+    def test_a_job_is_picked_by_its_name_or_by_one_of_its_files(self):
+        logs = [Log("slurm-7.out", TRACEBACK), Log("slurm-8.out", ["step 9/9 loss 0.5", "Training complete"])]
+        report = faultline.diagnose(logs)
+        self.assertEqual((report.verdict.outcome, len(report.jobs)), ("failed", 2))
+        good = next(job for job in report.jobs if job.files[0].endswith("slurm-8.out"))
+        for name in (good.name, good.files[0]):
+            self.assertEqual(faultline.diagnose(logs, job=name).verdict.outcome, "healthy")
 
     def test_wrong_arguments_are_refused_before_anything_runs(self):
         for name in ("", ".", "/train.log", "a/../../train.log"):
