@@ -26,7 +26,7 @@ faultline_program(log_fuzz
 faultline_program(metrics_fuzz SOURCES metrics_fuzz.cc USES base diagnose_performance model read_bytes read_metrics)
 faultline_program(node_state_fuzz
   SOURCES node_state_fuzz.cc
-  USES base knowledge knowledge_files model read_bytes read_jobs read_lines read_nodes)
+  USES base diagnose_nodes knowledge knowledge_files model read_bytes read_jobs read_lines read_nodes)
 faultline_program(pickle_fuzz SOURCES pickle_fuzz.cc USES base read_bytes)
 faultline_program(probe_fuzz
   SOURCES probe_fuzz.cc

@@ -1,4 +1,5 @@
 #include "base/strings.h"
+#include "diagnose/nodes/settle.h"
 #include "fuzz.h"
 #include "knowledge/knowledge.h"
 #include "read/bytes/byte_source.h"
