@@ -90,6 +90,10 @@ TEST(Endings, AFinishIsNotSureWhereTheProgramComplainedOfSlowRanks) {
   EXPECT_EQ(job.report().verdict.confidence, Confidence::kMedium);
 }
 
+TEST(Endings, ANetworkBenchmarkThatRanToItsEndProvesNoHealth) {
+  EXPECT_EQ(verdict_on("# Out of bounds values : 0 OK\n# Avg bus bandwidth    : 1.5"), "inconclusive");
+}
+
 TEST(Endings, ATracebackInABoxIsNotTakenForWrappedLines) {
   const auto row = [](std::string_view text) { return fmt::format("│ {:76} │\n", text); };
   EXPECT_EQ(verdict_on(fmt::format("╭{:─^78}╮\n", " Traceback (most recent call last) ") + row("a.py:3 in <module>") +

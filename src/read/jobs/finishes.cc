@@ -27,33 +27,32 @@ constexpr std::array kClosingKeywords = std::to_array<std::string_view>({
     "Figure Of Merit",                            // Quicksilver
 });
 
-// The same, among a log's last lines.
+// The same, among a log's last lines. A network benchmark's is not here: it ends alike on a sick network, and only its
+// figures tell.
 constexpr std::array kClosingLines = std::to_array<std::string_view>({
-    "***** train metrics *****",              // Transformers
-    " epochs completed in ",                  // Ultralytics
-    "done training in ",                      // fairseq
-    "*** Best metric: ",                      // timm
-    "Run stats:",                             // TensorFlow's models
-    ", error=None, path=",                    // Ray Train's result
-    "= Serving Benchmark Result =",           // vLLM, SGLang
-    "# Avg bus bandwidth",                    // nccl-tests
-    "# All processes entering MPI_Finalize",  // Intel MPI Benchmarks
-    "End of Tests.",                          // HPL
-    "Grind time (us/z/c)",                    // LULESH
-    "Final Resid Norm: ",                     // miniFE
-    "GROMACS reminds you",                    // GROMACS
-    "Finished mdrun on ",                     // GROMACS
-    "SUCCESS COMPLETE ",                      // WRF
-    "JOB DONE.",                              // Quantum ESPRESSO
-    "reached required accuracy - stopping",   // VASP
-    "PROGRAM ENDED AT",                       // CP2K
-    "Normal termination of Gaussian",         // Gaussian
-    "ORCA TERMINATED NORMALLY",               // ORCA
-    "Total times  cpu:",                      // NWChem
-    ">> End of run:",                         // SIESTA
-    "] End of program",                       // NAMD
-    "Finalising parallel run",                // OpenFOAM
-    "Average Times      n_steps:",            // Cholla
+    "***** train metrics *****",             // Transformers
+    " epochs completed in ",                 // Ultralytics
+    "done training in ",                     // fairseq
+    "*** Best metric: ",                     // timm
+    "Run stats:",                            // TensorFlow's models
+    ", error=None, path=",                   // Ray Train's result
+    "= Serving Benchmark Result =",          // vLLM, SGLang
+    "End of Tests.",                         // HPL
+    "Grind time (us/z/c)",                   // LULESH
+    "Final Resid Norm: ",                    // miniFE
+    "GROMACS reminds you",                   // GROMACS
+    "Finished mdrun on ",                    // GROMACS
+    "SUCCESS COMPLETE ",                     // WRF
+    "JOB DONE.",                             // Quantum ESPRESSO
+    "reached required accuracy - stopping",  // VASP
+    "PROGRAM ENDED AT",                      // CP2K
+    "Normal termination of Gaussian",        // Gaussian
+    "ORCA TERMINATED NORMALLY",              // ORCA
+    "Total times  cpu:",                     // NWChem
+    ">> End of run:",                        // SIESTA
+    "] End of program",                      // NAMD
+    "Finalising parallel run",               // OpenFOAM
+    "Average Times      n_steps:",           // Cholla
 });
 
 // What follows may also be printed by a script, or by a server, after the program in it has failed.
